@@ -1,0 +1,1 @@
+repjudge_layer(compute USES repjudge_base)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace repjudge {
+
+// One input cell. `text` is a string's decoded content, a number or boolean as it was written, or a nested value's
+// JSON. It lasts as long as its batch.
+struct Cell {
+  enum class Kind { null, boolean, number, text, nested };
+
+  Kind kind = Kind::null;
+  std::string_view text;
+};
+
+// Reads a number, a boolean (1 or 0) or text that spells one. Empty for anything else.
+std::optional<double> number_in(const Cell& cell);
+
+// Consecutive rows in their untouched form, so that a writer can give them back as they came. One thread at a time.
+class RowBatch {
+ public:
+  virtual ~RowBatch() = default;
+
+  virtual size_t size() const = 0;
+  // Its place in the whole input, from 0, whatever the shard.
+  virtual uint64_t row_number(size_t row) const = 0;
+  // "answers.csv, line 14"
+  virtual std::string location(size_t row) const = 0;
+  // Why the row could not be read; empty if it could. Such a row's cells are null, and writers keep its raw text.
+  virtual std::string_view problem(size_t row) const = 0;
+  // `column` is an exact name. A row that lacks it gives null.
+  virtual Cell cell(size_t row, std::string_view column) const = 0;
+};
+
+}  // namespace repjudge
