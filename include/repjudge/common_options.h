@@ -18,6 +18,8 @@ struct InputOptions {
   std::string shard;  // "I/N"
 
   void declare(OptionList& options);
+  // All but `paths`, for a verb that names its inputs in its own way.
+  void declare_reading(OptionList& options);
 };
 
 // Which columns hold the example. An empty name is found among the usual ones.
@@ -37,6 +39,8 @@ struct OutputOptions {
   bool fresh = false;
 
   void declare(OptionList& options);
+  // Only `path` and `raw_csv`, for a verb that adds no columns.
+  void declare_file(OptionList& options);
 };
 
 // How the backbone runs.

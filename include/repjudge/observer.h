@@ -25,6 +25,10 @@ class Observer {
   virtual void notice(std::string_view /*message*/) {}
   // Text that is the verb's result and not rows, such as a rubric or a prompt. It belongs on standard output.
   virtual void print(std::string_view /*text*/) {}
+  // Set when print() goes to a terminal, where a person reads it.
+  virtual std::optional<int> terminal_width() { return std::nullopt; }
+  // Whether print() may hold ANSI colours.
+  virtual bool shows_colour() { return false; }
   virtual bool cancelled() { return false; }
 
   void stop_if_cancelled() {
