@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "learn/matrix.h"
+
+namespace repjudge {
+
+// What a fitted model is saved as: two-dimensional f32 arrays. Each `save` and `load` puts a prefix before its names.
+using NamedArrays = std::map<std::string, Matrix>;
+
+// The array, which must be there, finite, and of the sizes given. Otherwise the model is damaged, and this throws.
+const Matrix& saved_array(const NamedArrays& arrays, const std::string& name, std::optional<size_t> rows = {},
+                          std::optional<size_t> columns = {});
+
+}  // namespace repjudge

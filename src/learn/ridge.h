@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "compute/workers.h"
+#include "learn/folds.h"
+#include "learn/linear_model.h"
+#include "learn/matrix.h"
+
+namespace repjudge {
+
+// Features made ready for any number of ridge fits. Making them ready involves no label.
+class Design {
+ public:
+  virtual ~Design() = default;
+
+  virtual size_t rows() const = 0;
+  // The mean squared length of a row.
+  virtual double energy() const = 0;
+  // Multiplies each row of `vectors` by the Gram matrix.
+  virtual void multiply_by_gram(const Matrix& vectors, Matrix& out, Workers workers) const = 0;
+  // The model, on the features as they were given, that weighs the rows by each row of `duals`.
+  virtual LinearModel combine_rows(const Matrix& duals, Workers workers) const = 0;
+};
+
+enum class RowKind {
+  item,
+  difference,  // One item's features less another's. They are scaled but not centred.
+};
+
+// Standardises each column, then multiplies it by its `emphasis`, if any: one telling feature among thousands needs a
+// lighter penalty than they do.
+std::unique_ptr<Design> dense_design(Matrix features, RowKind kind = RowKind::item,
+                                     std::span<const float> emphasis = {}, Workers workers = {});
+// Takes the values as they are.
+std::unique_ptr<Design> sparse_design(SparseMatrix features);
+
+struct RidgeLabels {
+  Matrix values;               // [row][target]. NaN is a missing label. Targets may be on different scales.
+  std::vector<float> weights;  // For each row; empty means 1.
+  bool intercept = true;       // False for differences.
+};
+
+struct RidgeSetting {
+  double penalty = 1;  // In units of the design's energy, so that it means the same for any number of features.
+  double share = 0;    // How much of each target's weights is common to all targets, from 0 to 1.
+};
+
+LinearModel fit_ridge(const Design& design, const RidgeLabels& labels, RidgeSetting setting, Workers workers = {});
+
+// [row][target], each row from the fit that left its fold out. Rows without a label are predicted too.
+Matrix predict_out_of_fold(const Design& design, const RidgeLabels& labels, const Folds& folds, RidgeSetting setting,
+                           Workers workers = {});
+
+struct RidgeChoice {
+  RidgeSetting setting;  // The one with the least squared error out of fold.
+  Matrix predictions;    // [row][target], each from a fit that did not see the row.
+};
+
+struct RidgeValidation {
+  // Chosen on all folds. Fit the final model with its setting, and calibrate that on its predictions.
+  RidgeChoice overall;
+  // outer[f] is the same as if fold f had no labels. Its predictions outside f are the inner, out-of-fold ones: choose
+  // and calibrate on those. Its predictions inside f come from the fit to all other folds: report those.
+  std::vector<RidgeChoice> outer;
+};
+
+// Nested cross-validation of penalty and share. It needs three folds or more.
+RidgeValidation validate_ridge(const Design& design, const RidgeLabels& labels, const Folds& folds,
+                               Workers workers = {});
+
+}  // namespace repjudge
