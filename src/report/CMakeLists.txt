@@ -1,0 +1,1 @@
+repjudge_layer(report USES repjudge_base)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/page.h"
+
+namespace repjudge {
+
+struct Axis {
+  std::string label;
+  std::optional<double> low, high;  // Taken from the data where empty.
+};
+
+struct Series {
+  std::string name;          // For the legend; may be empty.
+  std::vector<double> x, y;  // Points that are not finite are left out.
+  bool is_guide = false;     // Dashed and grey: a baseline, or the ideal.
+};
+
+Figure line_plot(const std::string& title, const Axis& x, const Axis& y, const std::vector<Series>& series);
+
+// counts[row][column], each cell shaded by its share of its row. Rows and columns have the same names.
+Figure count_matrix(const std::string& title, const std::string& row_label, const std::string& column_label,
+                    const std::vector<std::string>& names, const std::vector<std::vector<size_t>>& counts);
+
+}  // namespace repjudge
