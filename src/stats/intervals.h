@@ -17,4 +17,7 @@ Estimate binomial_rate(uint64_t successes, uint64_t trials, double confidence = 
 Estimate bounded_mean(std::span<const double> values, std::span<const int> groups, double lowest = 0,
                       double highest = 1, double confidence = 0.95);
 
+// The value that Student's t stays below with that probability.
+double student_quantile(double probability, double degrees_of_freedom);
+
 }  // namespace repjudge

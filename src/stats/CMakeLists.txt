@@ -1,0 +1,2 @@
+find_package(Boost REQUIRED)
+repjudge_layer(stats USES repjudge_compute Boost::headers)
