@@ -21,6 +21,7 @@ struct ModelConfig {
   bool qkv_bias = false;
   bool output_bias = false;
   bool mlp_bias = false;
+  bool tied_embeddings = false;
   bool head_norms = false;              // RMSNorm over each query and key head, before RoPE.
   std::vector<float> rope_frequencies;  // head_size / 2 of them, after any scaling.
   float rope_gain = 1;                  // Multiplies both cosine and sine.

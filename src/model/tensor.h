@@ -20,10 +20,14 @@ struct StoredTensor {
   StoredType type = StoredType::f32;
   std::vector<int64_t> shape;
   const File* file = nullptr;
+  const char* memory = nullptr;  // In place of `file`, for a file that is part of the program.
   uint64_t offset = 0;
+  std::string origin;  // What errors call the file.
 
-  // Elements from `first` on, as stored. Threads may call it at once.
-  void read_raw(uint64_t first, std::span<std::byte> out) const { file->read_at(offset + first * size_of(type), out); }
+  uint64_t element_count() const;
+  // Elements from `first` on, as stored or as finite floats. Threads may call these at once.
+  void read_raw(uint64_t first, std::span<std::byte> out) const;
+  void read_floats(uint64_t first, std::span<float> out) const;
   // The whole tensor. Refuses NaN and infinity, naming the file and the tensor.
   std::vector<float> read_floats() const;
 };

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace repjudge {
+
+// "https://example.org", with the port if it is not the scheme's own. Throws HttpError unless `url` is HTTP or HTTPS.
+std::string url_origin(const std::string& url);
+
+// Makes `text` one segment of a path: slashes are encoded too.
+std::string percent_encoded(std::string_view text);
+
+}  // namespace repjudge
