@@ -19,6 +19,8 @@ struct AspectGrade {
   std::optional<double> range;             // LLM: highest sample minus lowest.
   std::optional<int> samples;              // LLM.
   std::optional<double> human;             // Person. It outranks `score`.
+
+  std::optional<double> deciding_score() const { return human ? human : score; }
 };
 
 struct Grade {

@@ -1,0 +1,46 @@
+#include "cli/signals.h"
+
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+namespace repjudge {
+namespace {
+
+// Work that is deep in a library call or waiting on a pipe cannot look at the request. Ending it loses nothing that a
+// kill would not: results are journalled as they come.
+constexpr itimerval kGrace = {.it_value = {.tv_sec = 1, .tv_usec = 500'000}};
+
+std::atomic<int> received = 0;
+
+void on_signal(int signal) {
+  if (received != 0) die_by_stop_signal();
+  request_stop(signal);
+}
+
+}  // namespace
+
+void catch_stop_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, on_signal);
+  // A closed pipe and a file size limit become errors of the write that meets them.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+}
+
+void request_stop(int signal) {
+  if (int none = 0; received.compare_exchange_strong(none, signal)) setitimer(ITIMER_REAL, &kGrace, nullptr);
+}
+
+int stop_signal() { return received; }
+
+void die_by_stop_signal() {
+  sigset_t all;
+  sigfillset(&all);
+  std::signal(received, SIG_DFL);
+  pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
+  raise(received);
+  _exit(128 + received);  // A container's first process cannot be ended by its own signal.
+}
+
+}  // namespace repjudge

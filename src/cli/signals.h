@@ -1,0 +1,17 @@
+#pragma once
+
+namespace repjudge {
+
+// From now on, Ctrl-C and SIGTERM ask the work to stop. If it does not soon, or on a second signal, the process ends.
+void catch_stop_signals();
+
+// Makes it as if `signal` had come.
+void request_stop(int signal);
+
+// The signal that asked to stop, or 0.
+int stop_signal();
+
+// Ends the process by that signal, which tells a calling shell to stop its script too.
+[[noreturn]] void die_by_stop_signal();
+
+}  // namespace repjudge

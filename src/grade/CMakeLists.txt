@@ -1,0 +1,2 @@
+find_package(tomlplusplus REQUIRED)
+repjudge_layer(grade USES repjudge_base tomlplusplus::tomlplusplus)
