@@ -1,0 +1,36 @@
+// Our side of speed.py. For each line {"preamble": [ids], "rows": [[ids], ...]} it prints the seconds that reading
+// took, and each row's mean state at DEPTH.
+
+#include <chrono>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "engine/engine.h"
+
+using namespace repjudge;
+
+int main(int argc, char** argv) try {
+  if (argc != 5) throw std::invalid_argument("usage: engine_speed MODEL DEPTH DTYPE THREADS");
+  Observer silent;
+  const int depth = std::stoi(argv[2]);
+  Engine engine(Checkpoint::open(argv[1], "", silent), depth, {.dtype = argv[3], .threads = std::stoi(argv[4])},
+                silent);
+
+  for (std::string line; std::getline(std::cin, line);) {
+    const auto job = nlohmann::json::parse(line);
+    const std::vector<int32_t> preamble = job.at("preamble");
+    std::vector<Passage> passages;
+    for (const auto& row : job.at("rows")) passages.push_back({.body = row, .spans = {{0, row.size()}}});
+
+    const auto start = std::chrono::steady_clock::now();
+    const std::vector<Reading> readings = engine.read(preamble, passages, {.layers = {depth}}, silent);
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+
+    nlohmann::json result = {{"seconds", seconds.count()}};
+    for (const Reading& reading : readings) result["features"].push_back(reading.pooled);
+    std::cout << result << '\n' << std::flush;
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/batch.h"
+
+namespace repjudge {
+
+// The steps of a forward pass on one device. A back end owns its weights and its scratch: the residual stream of a
+// whole batch, one block's keys and values, and what passes between the steps of one slice.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // How many tokens keep the device busy.
+  virtual size_t slice_tokens() const = 0;
+
+  // Starts a batch, which must outlast the steps below.
+  virtual void embed(const Batch& batch) = 0;
+
+  // A block takes the batch's slices in order, each through these five steps.
+  virtual void normalize_and_project_qkv(int block, const Slice& slice) = 0;
+  virtual void attend(int block, const Slice& slice, bool with_entropy) = 0;
+  virtual void add_attention_output(int block, const Slice& slice) = 0;
+  virtual void normalize_and_gate(int block, const Slice& slice) = 0;
+  virtual void add_mlp_output(int block, const Slice& slice) = 0;
+
+  // The final norm, in place.
+  virtual void normalize_residual() = 0;
+
+  // Appends the slice's current queries, keys and values, to make a Prefix.
+  virtual void copy_projections(const Slice& slice, std::vector<float>& out) = 0;
+
+  // Pools the residual stream over ranges of the batch's tokens, none empty: [range][pooling][hidden]. A mean is left
+  // as a sum, so that ranges can be joined.
+  virtual void pool(std::span<const TokenSpan> ranges, std::span<const Pooling> poolings, std::vector<float>& out) = 0;
+
+  // The last block's attention entropy, in nats: [token][head].
+  virtual std::span<const float> entropy() = 0;
+};
+
+}  // namespace repjudge

@@ -1,0 +1,136 @@
+#include "engine/engine.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <stdexcept>
+
+#include "base/fail.h"
+#include "engine/cpu/cpu_backend.h"
+#include "engine/forward.h"
+#include "engine/gatherer.h"
+
+namespace repjudge {
+namespace {
+
+// Raise it with any change to the bits of a reading: caches and journals are keyed by it.
+constexpr int kArithmeticVersion = 1;
+
+// Past this, attention costs more than the rest of a small model, and longer windows add little to a pooled state.
+constexpr size_t kLongestWindow = 8192;
+
+// The huge activations sit on the first token and the first delimiters.
+constexpr size_t kExactTokens = 16;
+
+// Several slices a batch let a block's weights be fetched from memory once for all of them.
+constexpr size_t kSlicesPerBatch = 8;
+constexpr size_t kMostBatchTokens = 16384;
+
+Precision precision_of(const ComputeOptions& options) {
+  if (options.device != "cpu") {
+    fail(ErrorKind::usage, "--device is {}, but this version runs on the CPU only. Leave it out.", options.device);
+  }
+  if (options.dtype == "int8") return Precision::int8;
+  if (options.dtype == "bf16") return Precision::bf16;
+  if (options.dtype == "f32") return Precision::f32;
+  fail(ErrorKind::usage, "--dtype is \"{}\". Give int8, bf16 or f32.", options.dtype);
+}
+
+bool all_finite(std::span<const float> numbers) {
+  return std::ranges::all_of(numbers, [](float number) { return std::isfinite(number); });
+}
+
+}  // namespace
+
+struct Engine::State {
+  StoredModel model;
+  ThreadPool threads;
+  std::unique_ptr<Backend> backend;
+  std::map<std::vector<int32_t>, Prefix> prefixes;
+
+  void check_tokens(std::span<const int32_t> tokens) const {
+    for (const int32_t token : tokens) {
+      if (token >= 0 && token < model.config().vocabulary) continue;
+      fail(ErrorKind::model,
+           "{}: the tokenizer gives id {}, but the model has {} embeddings. Use its own tokenizer.json.",
+           model.checkpoint->name(), token, model.config().vocabulary);
+    }
+  }
+
+  // The tokens that a sequence may have behind its preamble.
+  size_t window(size_t preamble_tokens) const {
+    const size_t context = std::min<size_t>(model.config().context, kLongestWindow);
+    if (preamble_tokens + 2 > context) {
+      fail(ErrorKind::model, "{} reads {} tokens at once, but the prompt's fixed part has {}. Shorten the rubric.",
+           model.checkpoint->name(), context, preamble_tokens);
+    }
+    return context - preamble_tokens;
+  }
+
+  const Prefix& prefix_for(std::span<const int32_t> preamble, Observer& observer) {
+    std::vector<int32_t> key(preamble.begin(), preamble.end());
+    if (const auto found = prefixes.find(key); found != prefixes.end()) return found->second;
+    Prefix prefix;
+    const size_t exact = std::min(preamble.size(), kExactTokens);
+    extend_prefix(*make_cpu_backend(model, Precision::f32, threads, observer), model, preamble.first(exact), prefix,
+                  observer);
+    extend_prefix(*backend, model, preamble.subspan(exact), prefix, observer);
+    return prefixes.emplace(std::move(key), std::move(prefix)).first->second;
+  }
+};
+
+Engine::Engine(std::shared_ptr<const Checkpoint> checkpoint, int depth, const ComputeOptions& options,
+               Observer& observer)
+    : state_(new State{StoredModel(std::move(checkpoint), depth), ThreadPool(options.threads)}) {
+  state_->backend = make_cpu_backend(state_->model, precision_of(options), state_->threads, observer);
+}
+
+Engine::~Engine() = default;
+
+std::vector<Reading> Engine::read(std::span<const int32_t> preamble, std::span<const Passage> passages,
+                                  const FeatureRequest& request, Observer& observer) {
+  const StoredModel& model = state_->model;
+  Backend& backend = *state_->backend;
+  const std::vector<int>& layers = request.layers;
+  if (layers.empty() || layers.front() < 0 || layers.back() > std::ssize(model.blocks) ||
+      std::ranges::adjacent_find(layers, std::greater_equal()) != layers.end()) {
+    throw std::logic_error("the requested layers must ascend, within the engine's depth");
+  }
+  state_->check_tokens(preamble);
+  for (const Passage& passage : passages) {
+    state_->check_tokens(passage.lead);
+    state_->check_tokens(passage.body);
+  }
+
+  const size_t window = state_->window(preamble.size());
+  const size_t budget = std::min(kSlicesPerBatch * backend.slice_tokens(), kMostBatchTokens);
+  Gatherer gatherer(passages, request, model.config());
+  pack_passages(passages, state_->prefix_for(preamble, observer), window, budget, [&](const PackedBatch& packed) {
+    gatherer.start(packed);
+    run_forward(backend, model, packed.batch, request, [&](size_t place) { gatherer.take(backend, place); }, observer);
+  });
+
+  std::vector<Reading> readings = std::move(gatherer).finish();
+  for (const Reading& reading : readings) {
+    if (all_finite(reading.pooled) && all_finite(reading.entropy)) continue;
+    fail(ErrorKind::model, "{} gave NaN or infinity in its hidden states. Check its weights with transformers.",
+         model.checkpoint->name());
+  }
+  return readings;
+}
+
+size_t Engine::lead_room(size_t preamble_tokens, size_t body_tokens) const {
+  return lead_room_in(state_->window(preamble_tokens), body_tokens);
+}
+
+ThreadPool& Engine::threads() { return state_->threads; }
+
+std::string Engine::arithmetic(const ComputeOptions& options) {
+  // Native bf16 products matter only to that precision.
+  const InstructionSet set = precision_of(options) == Precision::bf16
+                                 ? chosen_instruction_set()
+                                 : std::min(chosen_instruction_set(), InstructionSet::avx512);
+  return fmt::format("{} {} {} v{}", options.device, name_of(set), options.dtype, kArithmeticVersion);
+}
+
+}  // namespace repjudge

@@ -1,0 +1,134 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/random.h"
+#include "engine/fixture.h"
+#include "engine/packing.h"
+#include "model/safetensors.h"
+#include "support/scratch.h"
+
+namespace repjudge::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+std::vector<int32_t> random_tokens(size_t count, Random& random) {
+  std::vector<int32_t> tokens(count);
+  for (int32_t& token : tokens) token = static_cast<int32_t>(random.below(256));
+  return tokens;
+}
+
+Passage passage_of(std::vector<int32_t> lead, std::vector<int32_t> body) {
+  const size_t start = lead.size(), end = start + body.size();
+  return {std::move(lead), std::move(body), {{start, end}, {0, end}}};
+}
+
+bool same_bits(const Reading& a, const Reading& b) { return a.pooled == b.pooled && a.entropy == b.entropy; }
+
+TEST_P(EveryBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
+  Random random(3);
+  const std::vector<int32_t> preamble = random_tokens(19, random);
+  std::vector<Passage> passages;
+  for (int question = 0; question < 6; ++question) {
+    const std::vector<int32_t> lead = random_tokens(question == 0 ? 0 : random.below(130), random);
+    for (int answer = 0; answer < 3; ++answer) {
+      passages.push_back(passage_of(lead, random_tokens(random.below(answer == 0 ? 4 : 250), random)));
+    }
+  }
+  passages.push_back(passage_of(passages[4].lead, random_tokens(700, random)));
+
+  for (const auto& [name, dtype] :
+       {std::pair{"llama", "int8"}, {"llama3", "int8"}, {"qwen3", "bf16"}, {"qwen2", "f32"}}) {
+    Engine one(tiny_model(name), 2, {.dtype = dtype, .threads = 1}, silent);
+    Engine several(tiny_model(name), 2, {.dtype = dtype, .threads = 3}, silent);
+    random.shuffle(passages);
+    const std::vector<Reading> in_turn = one.read(preamble, passages, everything(2), silent);
+    const std::vector<Reading> at_once = several.read(preamble, passages, everything(2), silent);
+    for (size_t row = 0; row < passages.size(); ++row) {
+      const Reading alone = one.read(preamble, {&passages[row], 1}, everything(2), silent).front();
+      EXPECT_TRUE(same_bits(alone, in_turn[row])) << name << " " << row;
+      EXPECT_TRUE(same_bits(alone, at_once[row])) << name << " " << row;
+    }
+  }
+}
+
+class OneEngine : public ::testing::Test {
+ protected:
+  Reading read(const Passage& passage) { return engine.read({}, {&passage, 1}, {.layers = {1}}, silent).front(); }
+
+  Observer silent;
+  Random random{4};
+  Engine engine{tiny_model("llama"), 1, {.threads = 2}, silent};  // Its context is 2,048 tokens.
+};
+
+TEST_F(OneEngine, ALongRowIsTheAverageOfItsWindowsEachBehindTheLead) {
+  const std::vector<int32_t> lead = random_tokens(100, random), body = random_tokens(3000, random);
+  const Reading whole = read(passage_of(lead, body));
+  const Reading first = read(passage_of(lead, {body.begin(), body.begin() + 1500}));
+  const Reading second = read(passage_of(lead, {body.begin() + 1500, body.end()}));
+
+  std::vector<float> expected;
+  for (size_t i = 0; i < whole.width; ++i) expected.push_back((first.pooled[i] + second.pooled[i]) / 2);
+  EXPECT_LT(relative_error(whole.at(0, 0, 0), expected), 1e-6);
+  EXPECT_EQ(whole.dropped_lead, 0);
+}
+
+TEST_F(OneEngine, ALeadThatCannotFitLosesItsOldestTokens) {
+  const std::vector<int32_t> lead = random_tokens(2500, random), body = random_tokens(48, random);
+  const Reading cut = read(passage_of(lead, body));
+  EXPECT_EQ(cut.dropped_lead, 500);
+  EXPECT_EQ(engine.lead_room(0, 48), 2000);
+  EXPECT_EQ(cut.pooled, read(passage_of({lead.begin() + 500, lead.end()}, body)).pooled);
+}
+
+TEST_F(OneEngine, NoTokensGiveZeros) { EXPECT_THAT(read(passage_of({}, {})).pooled, ::testing::Each(0)); }
+
+TEST_F(OneEngine, RefusesATokenItHasNoEmbeddingFor) {
+  EXPECT_THAT(error_of([&] { read(passage_of({}, {1 << 30})); }), HasSubstr("tokenizer"));
+}
+
+TEST_F(OneEngine, StopsWhenCancelledAndWorksAfterwards) {
+  struct : Observer {
+    bool cancelled() override { return true; }
+  } impatient;
+  const Passage passage = passage_of({1, 2}, {3, 4, 5});
+  const Reading before = read(passage);
+  EXPECT_EQ(error_of([&] { engine.read({}, {&passage, 1}, {.layers = {1}}, impatient); }), "stopped");
+  EXPECT_TRUE(same_bits(read(passage), before));
+}
+
+TEST(Engine, NamesTheFileAndTensorOfANanWeight) {
+  const Scratch scratch;
+  std::filesystem::copy("tests/data/models/llama", scratch.folder());
+  std::string bytes = read_file(scratch.folder() / "model.safetensors");
+  const SafetensorsFile file(scratch.folder() / "model.safetensors");
+  std::memset(&bytes[file.tensor("model.layers.1.mlp.up_proj.weight").offset + 400], 0xFF, 4);
+  scratch.write("model.safetensors", bytes);
+
+  Observer silent;
+  const Passage passage = passage_of({1}, {2});
+  for (const char* dtype : {"int8", "bf16", "f32"}) {
+    const std::string message = error_of([&] {
+      Engine engine(Checkpoint::open(scratch.folder(), "", silent), 2, {.dtype = dtype}, silent);
+      engine.read({}, {&passage, 1}, {.layers = {2}}, silent);
+    });
+    EXPECT_THAT(message, AllOf(HasSubstr("model.safetensors"), HasSubstr("up_proj"), HasSubstr("NaN")));
+  }
+}
+
+TEST(Packing, ReadsAQuestionOnceForAllItsResponses) {
+  Random random(5);
+  const std::array leads = {random_tokens(100, random), random_tokens(100, random)};
+  std::vector<Passage> passages;
+  passages.reserve(8);
+  for (int row = 0; row < 8; ++row) passages.push_back(passage_of(leads[row % 2], random_tokens(10, random)));
+  size_t tokens = 0;
+  pack_passages(passages, {}, 2048, 120, [&](const PackedBatch& packed) { tokens += packed.batch.tokens.size(); });
+  EXPECT_EQ(tokens, 2 * 100 + 8 * 10);
+}
+
+}  // namespace
+}  // namespace repjudge::testing
