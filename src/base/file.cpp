@@ -1,36 +1,63 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
 #include <system_error>
 #include <utility>
 
 #include "base/fail.h"
+#include "base/hash.h"
 
 namespace repjudge {
 namespace {
 
 namespace fs = std::filesystem;
 
+// Each live writer of one path holds a lock on its own numbered partial file. Looking at the first few numbers finds
+// those of killed writers without listing a folder that may be huge.
+constexpr int kSweptSlots = 8;
+
+[[noreturn]] void fail_with_errno(std::string_view action, const fs::path& path) {
+  const int code = errno;
+  const bool wrong_path = code == ENOENT || code == EISDIR || code == ENOTDIR;
+  const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
+  fail(wrong_path ? ErrorKind::input : ErrorKind::system, "cannot {} {}: {}.{}", action, path.string(),
+       std::generic_category().message(code),
+       wrong_path ? " Check the path."
+       : full     ? " Free some space, then run the same command again."
+                  : "");
+}
+
 // Runs a system call again when a signal interrupts it, and turns a failure into an Error.
 template <class SystemCall>
 auto checked(std::string_view action, const fs::path& path, SystemCall call) {
   for (;;) {
     if (const auto result = call(); result >= 0) return result;
-    const int code = errno;
-    if (code == EINTR) continue;
-    const bool wrong_path = code == ENOENT || code == EISDIR || code == ENOTDIR;
-    const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
-    fail(wrong_path ? ErrorKind::input : ErrorKind::system, "cannot {} {}: {}.{}", action, path.string(),
-         std::generic_category().message(code),
-         wrong_path ? " Check the path."
-         : full     ? " Free some space, then run the same command again."
-                    : "");
+    if (errno != EINTR) fail_with_errno(action, path);
   }
+}
+
+// Some network file systems have no locks; there every caller gets one.
+bool try_lock(const File& file) { return flock(file.descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+// Whether `path` still leads to this open file.
+bool is_named(const File& file, const fs::path& path) {
+  struct stat opened{}, named{};
+  return fstat(file.descriptor(), &opened) == 0 && lstat(path.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
+         opened.st_ino == named.st_ino;
+}
+
+fs::path partial_path(const fs::path& target, int slot) {
+  return hidden_companion(target, fmt::format("{}.partial", slot));
+}
+
+void remove_if_abandoned(const fs::path& path) {
+  const File file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), path);
+  if (file.descriptor() >= 0 && try_lock(file) && is_named(file, path)) unlink(path.c_str());
 }
 
 // Where a finished file goes: through a symbolic link, and never over a device or a folder.
@@ -87,6 +114,15 @@ void File::write(std::string_view bytes) {
   }
 }
 
+void File::write_at(uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const size_t count =
+        checked("write", path_, [&] { return pwrite(descriptor_, bytes.data(), bytes.size(), offset); });
+    offset += count;
+    bytes.remove_prefix(count);
+  }
+}
+
 void File::truncate(uint64_t size) {
   checked("write", path_, [&] { return ftruncate(descriptor_, size); });
 }
@@ -95,21 +131,45 @@ void File::sync() {
   checked("write", path_, [&] { return fsync(descriptor_); });
 }
 
-AtomicFile::AtomicFile(const fs::path& path)
-    : target_(replaceable_target(path)),
-      temporary_(target_.parent_path() / fmt::format(".repjudge-{:08x}.partial", std::random_device()())),
-      file_(
-          checked("write", path, [&] { return open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666); }),
-          path) {
-  // A private file stays private when it is replaced.
-  if (struct stat existing{}; stat(target_.c_str(), &existing) == 0)
-    fchmod(file_.descriptor(), existing.st_mode & 0777);
+fs::path hidden_companion(const fs::path& path, std::string_view extension) {
+  const std::string name = fingerprint_of({path.filename().string()}).substr(0, 16);
+  return path.parent_path() / fmt::format(".repjudge-{}.{}", name, extension);
 }
 
-AtomicFile::~AtomicFile() { unlink(temporary_.c_str()); }
+std::optional<File> open_locked(const fs::path& path) {
+  constexpr int kFlags = O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
+  for (;;) {
+    File file(checked("write", path, [&] { return open(path.c_str(), kFlags, 0600); }), path);
+    if (!try_lock(file)) return std::nullopt;
+    if (is_named(file, path)) return file;
+  }
+}
+
+AtomicFile::AtomicFile(const fs::path& path) : target_(replaceable_target(path)), file_(-1, path) {
+  for (int slot = 0; slot < kSweptSlots; ++slot) remove_if_abandoned(partial_path(target_, slot));
+  for (int slot = 0; !is_named(file_, temporary_); ++slot) {
+    temporary_ = partial_path(target_, slot);
+    const int descriptor = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0 && errno == EEXIST) continue;
+    if (descriptor < 0) fail_with_errno("write", path);
+    if (File created(descriptor, path); try_lock(created)) file_ = std::move(created);
+  }
+  // A private file stays private when it is replaced.
+  if (struct stat existing{}; stat(target_.c_str(), &existing) == 0) {
+    fchmod(file_.descriptor(), existing.st_mode & 0777);
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (is_named(file_, temporary_)) unlink(temporary_.c_str());
+}
 
 void AtomicFile::commit() {
   file_.sync();
+  if (!is_named(file_, temporary_)) {
+    fail(ErrorKind::system, "cannot write {}: its partial file was removed. Run the same command again.",
+         file_.path().string());
+  }
   checked("write", file_.path(), [&] { return rename(temporary_.c_str(), target_.c_str()); });
 }
 

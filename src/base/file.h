@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,7 @@ class File {
   // Fills `out`, or fails. Threads may call it at once.
   void read_at(uint64_t offset, std::span<std::byte> out) const;
   void write(std::string_view bytes);
+  void write_at(uint64_t offset, std::string_view bytes);
   void truncate(uint64_t size);
   void sync();
 
@@ -41,7 +43,15 @@ class File {
   std::filesystem::path path_;
 };
 
-// A file that appears under its name only when whole. Without commit(), what was there before stays.
+// A hidden name beside `path` that belongs to it alone, and is never too long.
+std::filesystem::path hidden_companion(const std::filesystem::path& path, std::string_view extension);
+
+// Opens a private file to read and append, creating it if need be, and keeps other callers out until it is closed.
+// Empty if one of them has it. The holder may remove it.
+std::optional<File> open_locked(const std::filesystem::path& path);
+
+// A file that appears under its name only when whole. Without commit(), what was there before stays. It clears away
+// what killed writers of the same path left behind.
 class AtomicFile {
  public:
   explicit AtomicFile(const std::filesystem::path& path);
@@ -50,6 +60,7 @@ class AtomicFile {
   ~AtomicFile();
 
   File& file() { return file_; }
+  const File& file() const { return file_; }
   // For libraries that write by name.
   const std::filesystem::path& temporary_path() const { return temporary_; }
   void commit();

@@ -40,4 +40,7 @@ struct Total {
 // The weighted mean on the rubric's scale, with vetoes applied. Empty when a missing aspect could change the result.
 std::optional<Total> total_of(const Grade& grade, const Rubric& rubric);
 
+// Leaves a grade with an entry for each aspect, only finite numbers, and either a total or an error, never both.
+void settle(Grade& grade, const Rubric& rubric);
+
 }  // namespace repjudge
