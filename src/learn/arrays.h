@@ -15,4 +15,7 @@ using NamedArrays = std::map<std::string, Matrix>;
 const Matrix& saved_array(const NamedArrays& arrays, const std::string& name, std::optional<size_t> rows = {},
                           std::optional<size_t> columns = {});
 
+// A number from the array `name` that must be a position below `bound`.
+size_t saved_index(float value, size_t bound, const std::string& name);
+
 }  // namespace repjudge

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "learn/arrays.h"
+#include "learn/standardizer.h"
 
 namespace repjudge {
 
@@ -17,8 +17,12 @@ struct LinearModel {
   // [row][output], at the speed of a matrix product.
   Matrix predict(const Matrix& features, ThreadPool* pool = nullptr) const;
 
+  // Takes in the standardizer that came before it, so that it reads raw features.
+  void absorb(const Standardizer& standardizer);
+
   void save(NamedArrays& arrays, const std::string& prefix) const;
-  static LinearModel load(const NamedArrays& arrays, const std::string& prefix);
+  static LinearModel load(const NamedArrays& arrays, const std::string& prefix, std::optional<size_t> outputs = {},
+                          std::optional<size_t> features = {});
 };
 
 }  // namespace repjudge

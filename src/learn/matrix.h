@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compute/matrix_product.h"
+#include "compute/workers.h"
 
 namespace repjudge {
 
@@ -30,8 +31,12 @@ Matrix transposed(const Matrix& matrix);
 Matrix take_rows(const Matrix& matrix, std::span<const size_t> rows);
 // a * transpose(b)
 Matrix times_transposed(const Matrix& a, const Matrix& b, ThreadPool* pool = nullptr);
+// matrix * transpose(matrix), at half the cost.
+Matrix gram_matrix(const Matrix& matrix, Workers workers = {});
+Matrix single_row(std::span<const float> values);
+bool all_finite(std::span<const float> values);
 // Throws on NaN or infinity.
-void require_finite(const Matrix& features);
+void require_finite(std::span<const float> features);
 
 // Compressed rows: row r holds the entries from starts[r] up to starts[r + 1].
 struct SparseMatrix {

@@ -1,0 +1,5 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_library(LBFGS lbfgs REQUIRED)
+repjudge_layer(learn USES repjudge_compute repjudge_stats)
+target_link_libraries(repjudge_learn PRIVATE Eigen3::Eigen ${LBFGS})
+target_compile_options(repjudge_learn PRIVATE -fopenmp-simd)

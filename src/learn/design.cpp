@@ -1,0 +1,98 @@
+#include "learn/design.h"
+
+#include "learn/vectors.h"
+
+namespace repjudge {
+namespace {
+
+class DenseDesign : public Design {
+ public:
+  DenseDesign(Matrix features, RowKind kind, std::span<const float> emphasis, Workers workers)
+      : standardizer_(Standardizer::fit(features, kind == RowKind::item)) {
+    if (!emphasis.empty()) multiply_each(standardizer_.factor, emphasis);
+    standardizer_.apply(features);
+    for (size_t row = 0; row < features.rows; ++row) energy_ += dot(features.row(row), features.row(row));
+    energy_ /= features.rows;
+    by_feature_ = transposed(features);
+    if (features.rows <= features.columns) {
+      gram_ = gram_matrix(features, workers);
+    } else {
+      by_row_ = std::move(features);
+    }
+  }
+
+  size_t rows() const override { return by_feature_.columns; }
+  double energy() const override { return energy_; }
+
+  Matrix times_gram(const Matrix& vectors, Workers workers) const override {
+    // The large matrix goes first, where a product reads it as it lies.
+    if (gram_.rows > 0) return transposed(times_transposed(gram_, vectors, workers.pool));
+    return transposed(times_transposed(by_row_, weighted_sums(vectors, workers), workers.pool));
+  }
+
+  LinearModel combine_rows(const Matrix& duals, Workers workers) const override {
+    LinearModel model{weighted_sums(duals, workers), std::vector<float>(duals.rows)};
+    model.absorb(standardizer_);
+    return model;
+  }
+
+ private:
+  Matrix weighted_sums(const Matrix& row_weights, Workers workers) const {
+    return transposed(times_transposed(by_feature_, row_weights, workers.pool));
+  }
+
+  Standardizer standardizer_;
+  double energy_ = 0;
+  Matrix by_feature_;
+  Matrix gram_, by_row_;  // Only the smaller is kept.
+};
+
+class SparseDesign : public Design {
+ public:
+  explicit SparseDesign(SparseMatrix features) : features_(std::move(features)) {
+    for (const SparseMatrix::Entry& entry : features_.entries) energy_ += entry.value * entry.value;
+    energy_ /= rows();
+  }
+
+  size_t rows() const override { return features_.rows(); }
+  double energy() const override { return energy_; }
+
+  Matrix times_gram(const Matrix& vectors, Workers workers) const override {
+    const Matrix sums = weighted_sums(vectors);
+    Matrix products(rows(), vectors.rows);
+    workers.for_each(rows(), [&](size_t row) {
+      for (const auto [column, value] : features_.row(row)) add_scaled(products.row(row), value, sums.row(column));
+    });
+    return transposed(products);
+  }
+
+  LinearModel combine_rows(const Matrix& duals, Workers /*workers*/) const override {
+    return {transposed(weighted_sums(duals)), std::vector<float>(duals.rows)};
+  }
+
+ private:
+  // [feature][vector]
+  Matrix weighted_sums(const Matrix& row_weights) const {
+    const Matrix by_row = transposed(row_weights);
+    Matrix sums(features_.columns, row_weights.rows);
+    for (size_t row = 0; row < rows(); ++row) {
+      for (const auto [column, value] : features_.row(row)) add_scaled(sums.row(column), value, by_row.row(row));
+    }
+    return sums;
+  }
+
+  SparseMatrix features_;
+  double energy_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Design> dense_design(Matrix features, RowKind kind, std::span<const float> emphasis, Workers workers) {
+  return std::make_unique<DenseDesign>(std::move(features), kind, emphasis, workers);
+}
+
+std::unique_ptr<Design> sparse_design(SparseMatrix features) {
+  return std::make_unique<SparseDesign>(std::move(features));
+}
+
+}  // namespace repjudge
