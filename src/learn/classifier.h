@@ -26,8 +26,6 @@ class Classifier {
   // One for each class, adding up to 1. They order rows well, but are not calibrated.
   virtual std::vector<double> probabilities(std::span<const float> features) const = 0;
   virtual void save(NamedArrays& arrays, const std::string& prefix) const = 0;
-
-  int predict(std::span<const float> features) const;
 };
 
 // Labelled rows. Classes count from 0, and some may have no row. Features should be standardised.

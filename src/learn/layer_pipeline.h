@@ -34,4 +34,13 @@ struct LayerPipeline {
   static LayerPipeline load(const NamedArrays& arrays, const std::string& prefix);
 };
 
+struct SearchTarget {
+  std::vector<int> classes;  // For each row, from 0.
+  size_t class_count;
+};
+
+// Fits a given choice, with no search.
+LayerPipeline fit_pipeline(const PipelineChoice& choice, std::span<const LayerStates> rows, const SearchTarget& target,
+                           uint64_t seed, Workers workers = {});
+
 }  // namespace repjudge

@@ -28,11 +28,6 @@ struct LayerSearch {
   Matrix out_of_fold;              // [row][class]: the winner's probabilities, to calibrate on.
 };
 
-struct SearchTarget {
-  std::vector<int> classes;  // For each row, from 0.
-  size_t class_count;
-};
-
 // The search of Li et al. (2026). Ranks each layer and pooling by a logistic probe, adds the best layers greedily, and
 // tries each classifier with and without the attention summaries. Every transform is fitted inside the folds.
 //
