@@ -19,6 +19,8 @@ class TableWriter {
 
   // Rows must come in input order; some may be skipped, and one may be repeated.
   virtual void write(const RowBatch& batch, size_t row, std::span<const Value> added) = 0;
+  // Prints the rows that are waiting, if they go to standard output.
+  virtual void flush() {}
   // Makes the file appear. Returns remarks for the summary, such as the number of escaped cells.
   virtual std::vector<std::string> finish() = 0;
 };

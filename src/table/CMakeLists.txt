@@ -1,0 +1,5 @@
+find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(TABLE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd libutf8proc)
+repjudge_layer(table SUBFOLDERS csv json USES repjudge_base)
+target_link_libraries(repjudge_table PRIVATE simdjson::simdjson ZLIB::ZLIB PkgConfig::TABLE_LIBRARIES)

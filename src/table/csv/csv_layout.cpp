@@ -1,0 +1,105 @@
+#include "table/csv/csv_layout.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "table/header.h"
+#include "table/numbers.h"
+#include "table/text.h"
+
+namespace repjudge {
+namespace {
+
+struct Sample {
+  CsvDialect dialect;
+  Grid rows;
+  std::vector<size_t> ends;
+  std::optional<HeaderRow> header;
+
+  const std::vector<std::string>& titles() const { return rows[header->index]; }
+};
+
+bool is_empty(const std::string& cell) { return without_outer_blanks(cell).empty(); }
+bool is_blank_row(const std::vector<std::string>& row) { return std::all_of(row.begin(), row.end(), is_empty); }
+
+Sample read_sample(std::string_view text, size_t at, bool is_whole, CsvDialect dialect) {
+  Sample sample{dialect};
+  std::string scratch;
+  for (std::vector<CsvCell> cells; at < text.size() && sample.rows.size() < grid_rows; cells.clear()) {
+    const auto record = split_record(text.substr(at), is_whole, dialect, cells);
+    if (!record) break;
+    std::vector<std::string> row;
+    for (const CsvCell& cell : cells) row.emplace_back(content_of(cell, text.substr(at), scratch));
+    at += record->next;
+    if (is_blank_row(row) && (sample.rows.empty() || is_blank_row(sample.rows.back()))) continue;
+    sample.rows.push_back(std::move(row));
+    sample.ends.push_back(at);
+  }
+  sample.header = find_header_row(sample.rows);
+  return sample;
+}
+
+// The right separator shows names that repjudge knows, and gives most rows as many cells as the header.
+std::tuple<int, double> merit_of(const Sample& sample) {
+  if (!sample.header) return {-1, 0};
+  const size_t width = sample.titles().size();
+  double rows = 0, matching = 0;
+  for (size_t at = sample.header->index; at < sample.rows.size(); ++at) {
+    if (is_blank_row(sample.rows[at])) continue;
+    ++rows;
+    matching += sample.rows[at].size() == width;
+  }
+  const auto above = static_cast<double>(sample.header->index);
+  // With one column, a name that ends in _score may be the whole header, unsplit.
+  const bool unsplit = width == 1 && sample.titles()[0].find_first_of(",;\t|") != std::string::npos;
+  if (unsplit) return {0, 0};
+  return {sample.header->usual_names, matching / (rows + above / 4) / (width > 1 ? 1 : 2)};
+}
+
+Sample best_sample(std::string_view text, bool is_whole, char likely_separator) {
+  // Excel takes the separator from a first line like sep=;
+  const std::string_view first_line = text.substr(0, find_any(text, 0, '\n', '\r'));
+  if (first_line.size() >= 5 && name_key(first_line.substr(0, 4)) == "sep=" &&
+      first_line.find_first_not_of(' ', 5) == first_line.npos) {
+    return read_sample(text, first_line.size(), is_whole, {first_line[4]});
+  }
+  Sample best = read_sample(text, 0, is_whole, {likely_separator});
+  for (const char separator : {',', ';', '\t', '|'}) {
+    if (separator == likely_separator) continue;
+    Sample other = read_sample(text, 0, is_whole, {separator});
+    if (merit_of(other) > merit_of(best)) best = std::move(other);
+  }
+  if (best.header && best.titles().size() > 1 &&
+      std::all_of(best.titles().begin() + 1, best.titles().end(), [](auto& title) { return title.starts_with(' '); })) {
+    return read_sample(text, 0, is_whole, {best.dialect.separator, true});
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<CsvLayout> find_csv_layout(std::string_view start, bool is_whole_file, char likely_separator) {
+  const Sample sample = best_sample(start, is_whole_file, likely_separator);
+  if (!sample.header) return is_whole_file ? std::optional(CsvLayout{.body_start = start.size()}) : std::nullopt;
+  const auto& titles = sample.titles();
+  const auto header = sample.rows.begin() + sample.header->index;
+
+  CsvLayout layout{sample.dialect};
+  const ColumnRange used = used_columns(sample.rows, sample.header->index);
+  layout.first_column = used.begin;
+  layout.titles.assign(titles.begin() + used.begin, titles.begin() + std::min(used.end, titles.size()));
+  layout.rows_above = sample.header->index - std::count_if(sample.rows.begin(), header, is_blank_row);
+  layout.body_start = sample.ends[sample.header->index];
+
+  size_t body_rows = 0, padded_rows = 0;
+  layout.dialect.decimal_comma = sample.dialect.separator == ';';
+  for (auto row = header + 1; row != sample.rows.end(); ++row) {
+    body_rows += !is_blank_row(*row);
+    padded_rows += row->size() == titles.size() + 1 && is_empty(row->back());
+    layout.dialect.decimal_comma |= std::any_of(row->begin(), row->end(), has_decimal_comma);
+  }
+  layout.most_cells = titles.size() + (body_rows > 1 && padded_rows >= body_rows);
+  return layout;
+}
+
+}  // namespace repjudge

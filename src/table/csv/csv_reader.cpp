@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "table/csv/csv.h"
+#include "table/csv/csv_layout.h"
+#include "table/text.h"
+
+namespace repjudge {
+namespace {
+
+struct CsvFile {
+  CsvLayout layout;
+  Header header;
+  std::string encoding_problem;
+};
+
+class CsvBatch : public FileBatch {
+ public:
+  CsvBatch(std::shared_ptr<const CsvFile> file, size_t likely_bytes) : file_(std::move(file)) {
+    text_.reserve(likely_bytes);
+  }
+
+  size_t bytes() const { return text_.size() + cells_.size() * sizeof(CsvCell); }
+
+  // Moves one record from the stream, unless it is blank. False if more text is needed.
+  bool take_record(TextStream& stream) {
+    const std::string_view rest = stream.unread();
+    const size_t first_cell = cells_.size();
+    const auto record = rest.empty() ? std::nullopt : split_record(rest, stream.ended(), file_->layout.dialect, cells_);
+    if (!record) return false;
+    const auto cells = std::span(cells_).subspan(first_cell);
+    const auto is_filled = [&](const CsvCell& cell) {
+      return !without_outer_blanks(rest.substr(cell.begin, cell.size)).empty();
+    };
+    if (std::any_of(cells.begin(), cells.end(), is_filled) || record->cells > cells.size()) {
+      const size_t first = std::min(file_->layout.first_column, cells.size());
+      const size_t end = std::min(first + file_->header.names().size(), cells.size());
+      const bool strays = std::any_of(cells.begin(), cells.begin() + first, is_filled) ||
+                          std::any_of(cells.begin() + end, cells.end(), is_filled);
+      const std::string_view raw = rest.substr(0, record->size);
+      const std::string_view problem = problem_of(*record, raw, strays);
+      rows_.push_back(
+          {text_.size(), raw.size(), first_cell + first, problem.empty() ? end - first : 0, stream.line(), problem});
+      text_ += raw;
+    } else {
+      cells_.resize(first_cell);
+    }
+    stream.skip(record->next, record->line_ends);
+    return true;
+  }
+
+  size_t size() const override { return rows_.size(); }
+  std::string location(size_t row) const override {
+    return fmt::format("{}, line {}", file_->header.file(), rows_[row].line);
+  }
+  std::string_view problem(size_t row) const override { return rows_[row].problem; }
+  Storage storage() const override { return Storage::csv; }
+  std::string_view raw(size_t row) const override { return {text_.data() + rows_[row].begin, rows_[row].size}; }
+
+  Cell cell(size_t row, std::string_view column) const override {
+    const auto found = file_->header.find(column);
+    return found ? cell_at(row, *found) : Cell();
+  }
+
+  void fields(size_t row, std::vector<Field>& out) const override {
+    out.clear();
+    if (!problem(row).empty()) return;
+    for (const std::string& name : file_->header.names()) out.push_back({name, cell_at(row, out.size())});
+  }
+
+ private:
+  struct Row {
+    size_t begin, size, first_cell, cells;
+    uint64_t line;
+    std::string_view problem;
+  };
+
+  std::string_view problem_of(const CsvRecord& record, std::string_view raw, bool has_stray_cells) const {
+    if (record.has_unclosed_quote) return "a quote opens a cell and is never closed. Close it, or double it.";
+    if (record.cells > file_->layout.most_cells) {
+      const char separator = file_->layout.dialect.separator;
+      return keep(fmt::format("{} cells, but the header has {}. Quote cells that contain a {}.", record.cells,
+                              file_->header.names().size(),
+                              separator == ','    ? "comma"
+                              : separator == '\t' ? "tab"
+                                                  : std::string(1, separator)));
+    }
+    if (has_stray_cells) return "a cell lies under no column name. Give its column one.";
+    return is_valid_utf8(raw) ? std::string_view() : file_->encoding_problem;
+  }
+
+  Cell cell_at(size_t row, size_t column) const {
+    if (column >= rows_[row].cells) return {};
+    const CsvCell& cell = cells_[rows_[row].first_cell + column];
+    if (cell.size == 0) return {};
+    const std::string_view text = content_of(cell, raw(row), scratch_);
+    return {Cell::Kind::text, cell.has_doubled_quotes ? keep(text) : text, file_->layout.dialect.decimal_comma};
+  }
+
+  std::shared_ptr<const CsvFile> file_;
+  std::string text_;
+  std::vector<Row> rows_;
+  std::vector<CsvCell> cells_;
+  mutable std::string scratch_;
+};
+
+class CsvReader : public RowSource {
+ public:
+  CsvReader(std::unique_ptr<TextStream> text, char likely_separator) : text_(std::move(text)) {
+    std::optional<CsvLayout> layout;
+    for (;; text_->more()) {
+      layout = find_csv_layout(text_->unread(), text_->ended(), likely_separator);
+      if (layout) break;
+    }
+    text_->check_encoding(layout->body_start);
+    text_->skip(layout->body_start, count_line_ends(text_->unread().substr(0, layout->body_start)));
+    file_ = std::make_shared<CsvFile>(*layout, Header(text_->name(), layout->titles), text_->encoding_problem());
+    file_->header.rows_above = layout->rows_above;
+    file_->header.from_spreadsheet = text_->had_byte_order_mark();
+    file_->header.has_untyped_cells = true;
+  }
+
+  Header* header() override { return &file_->header; }
+  bool ready() const override { return text_->has_row_ready(); }
+  double progress() const override { return text_->progress(); }
+
+  std::unique_ptr<FileBatch> next(size_t max_rows) override {
+    auto batch = std::make_unique<CsvBatch>(file_, last_bytes_);
+    while (batch->size() < max_rows && batch->bytes() < batch_bytes) {
+      if (batch->take_record(*text_)) continue;
+      if (text_->ended() || (batch->size() > 0 && !text_->has_more_ready())) break;
+      text_->more();
+    }
+    last_bytes_ = std::min(batch->bytes(), batch_bytes);
+    return batch->size() > 0 ? std::move(batch) : nullptr;
+  }
+
+ private:
+  std::unique_ptr<TextStream> text_;
+  std::shared_ptr<CsvFile> file_;
+  size_t last_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowSource> read_csv(std::unique_ptr<TextStream> text, char likely_separator) {
+  return std::make_unique<CsvReader>(std::move(text), likely_separator);
+}
+
+}  // namespace repjudge

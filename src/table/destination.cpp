@@ -1,0 +1,55 @@
+#include "table/destination.h"
+
+#include "base/fail.h"
+#include "table/json/json_text.h"
+#include "table/text.h"
+
+namespace repjudge {
+namespace {
+
+Cell cell_of(const Value& value, std::string& storage) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return {Cell::Kind::text, is_valid_utf8(*text) ? *text : storage = with_bad_bytes_spelled(*text)};
+  }
+  storage.clear();
+  append_json(storage, value);
+  const Cell::Kind kind = kind_of(storage);
+  return kind == Cell::Kind::null ? Cell() : Cell{kind, storage};
+}
+
+}  // namespace
+
+void Destination::refuse_if_added(std::string_view input_column) const {
+  for (const Column& column : added) {
+    if (column.name != input_column) continue;
+    fail(ErrorKind::usage, "{} already has a column {}. Give the new columns other names, such as with --prefix new_.",
+         input.name(), column.name);
+  }
+}
+
+RowLayout::RowLayout(const Destination& destination, Reach reach)
+    : names_(destination.input.columns_within(reach)), texts_(destination.added.size()) {
+  if (names_.empty() && !destination.added.empty()) names_.emplace_back(unreadable_column);
+  input_columns_ = names_.size();
+  index_ = NameIndex(names_);
+  const auto& titles = destination.input.origin().titles;
+  for (const std::string& name : names_) {
+    destination.refuse_if_added(name);
+    titles_.push_back(titles.contains(name) ? titles.at(name) : name);
+  }
+  for (const Column& column : destination.added) titles_.push_back(column.name);
+}
+
+const std::vector<Cell>& RowLayout::cells(const RowBatch& batch, size_t row, std::span<const Value> added) {
+  cells_.assign(std::max<size_t>(titles_.size(), 1), {});
+  if (!batch.problem(row).empty()) cells_[0] = {Cell::Kind::text, unreadable_ = with_bad_bytes_spelled(batch.raw(row))};
+  batch.fields(row, fields_);
+  for (size_t at = 0; at < fields_.size(); ++at) {
+    const auto column = at < input_columns_ && names_[at] == fields_[at].name ? at : index_.find(fields_[at].name);
+    if (column) cells_[*column] = fields_[at].cell;
+  }
+  for (size_t at = 0; at < added.size(); ++at) cells_[input_columns_ + at] = cell_of(added[at], texts_[at]);
+  return cells_;
+}
+
+}  // namespace repjudge

@@ -1,0 +1,208 @@
+#include "table/json/json_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "table/limits.h"
+#include "table/numbers.h"
+#include "table/text.h"
+
+namespace repjudge {
+namespace {
+
+constexpr std::string_view escape_letters = "\"\\/bfnrt", escaped_bytes = "\"\\/\b\f\n\r\t";
+
+// The code unit of the \uXXXX that starts `text`, or -1.
+int code_unit(std::string_view text) {
+  uint16_t unit = 0;
+  if (text.size() < 6 || !text.starts_with("\\u")) return -1;
+  return std::from_chars(text.data() + 2, text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : -1;
+}
+
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : text_(text) {}
+
+  std::string check(std::vector<JsonMember>& members) {
+    skip_blanks();
+    const bool valid = value(0, &members);
+    if (valid) skip_blanks();
+    if (valid && at_ == text_.size()) return {};
+    members.clear();
+    if (too_deep_) return fmt::format("it is nested deeper than the limit of {} levels.", limits::nesting);
+    if (at_ >= text_.size()) return "the JSON ends early. Was it cut off?";
+    return fmt::format("not valid JSON, at byte {} of the row.", at_ + 1);
+  }
+
+ private:
+  char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
+  void skip_blanks() {
+    while (is_blank(peek())) ++at_;
+  }
+  bool take(char byte) {
+    skip_blanks();
+    return peek() == byte && ++at_;
+  }
+
+  bool string() {
+    if (peek() != '"') return false;
+    for (++at_;;) {
+      at_ = find_any<true>(text_, at_, '"', '\\');
+      if (peek() != '\\') return peek() == '"' && ++at_;
+      if (at_ + 1 < text_.size() &&
+          (text_[at_ + 1] == 'n' || escape_letters.find(text_[at_ + 1]) != std::string_view::npos)) {
+        at_ += 2;
+      } else if (code_unit(text_.substr(at_)) >= 0) {
+        at_ += 6;
+      } else {
+        return false;
+      }
+    }
+  }
+
+  bool scalar() {
+    const std::string_view rest = text_.substr(at_);
+    if (const size_t length = json_number_length(rest)) return at_ += length;
+    for (const std::string_view word : {"true", "false", "null", "NaN", "Infinity", "-Infinity"}) {
+      if (rest.starts_with(word)) return at_ += word.size();
+    }
+    return false;
+  }
+
+  bool container(int depth, std::vector<JsonMember>* members) {
+    too_deep_ = depth >= limits::nesting;
+    if (too_deep_) return false;
+    const bool is_object = text_[at_++] == '{';
+    const char close = is_object ? '}' : ']';
+    if (take(close)) return true;
+    do {
+      JsonMember member;
+      if (is_object && !(piece(member.key, [&] { return string(); }) && take(':'))) return false;
+      if (!piece(member.value, [&] { return value(depth + 1, nullptr); })) return false;
+      if (members) members->push_back(member);
+    } while (take(','));
+    return take(close);
+  }
+
+  template <class Scan>
+  bool piece(std::string_view& out, Scan scan) {
+    skip_blanks();
+    const size_t start = at_;
+    if (!scan()) return false;
+    out = {text_.data() + start, at_ - start};
+    return true;
+  }
+
+  bool value(int depth, std::vector<JsonMember>* members) {
+    if (peek() == '"') return string();
+    return peek() == '{' || peek() == '[' ? container(depth, members) : scalar();
+  }
+
+  std::string_view text_;
+  size_t at_ = 0;
+  bool too_deep_ = false;
+};
+
+}  // namespace
+
+std::string split_json(std::string_view text, std::vector<JsonMember>& members) {
+  members.clear();
+  return Scanner(text).check(members);
+}
+
+std::vector<JsonMember> members_of(std::string_view value) {
+  std::vector<JsonMember> members;
+  split_json(value, members);
+  return members;
+}
+
+Cell::Kind kind_of(std::string_view value) {
+  switch (value[0]) {
+    case '"':
+      return Cell::Kind::text;
+    case '{':
+    case '[':
+      return Cell::Kind::nested;
+    case 't':
+    case 'f':
+      return Cell::Kind::boolean;
+    case 'n':
+    case 'N':
+      return Cell::Kind::null;
+    default:
+      return Cell::Kind::number;
+  }
+}
+
+std::string_view unquoted(std::string_view quoted, std::string& scratch) {
+  std::string_view rest = quoted.substr(1, quoted.size() - 2);
+  size_t escape = find_any(rest, 0, '\\');
+  if (escape == rest.size()) return rest;
+  for (scratch.clear(); escape < rest.size(); escape = find_any(rest, 0, '\\')) {
+    scratch += rest.substr(0, escape);
+    rest.remove_prefix(escape);
+    int point = code_unit(rest);
+    if (point < 0) {
+      scratch += escaped_bytes[escape_letters.find(rest[1])];
+      rest.remove_prefix(2);
+      continue;
+    }
+    rest.remove_prefix(6);
+    if (const int low = code_unit(rest); (point & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
+      point = 0x10000 + ((point & 0x3FF) << 10) + (low & 0x3FF);
+      rest.remove_prefix(6);
+    }
+    append_code_point(scratch, point);
+  }
+  return scratch += rest;
+}
+
+void append_on_one_line(std::string& out, std::string_view value) {
+  // A line can only end outside a string.
+  for (size_t end; (end = find_any(value, 0, '\n', '\r')) < value.size();) {
+    out += without_outer_blanks(value.substr(0, end));
+    if (out.ends_with(',')) out += ' ';
+    value = without_outer_blanks(value.substr(end));
+  }
+  out += value;
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  out += '"';
+  for (size_t special; (special = find_any<true>(text, 0, '"', '\\')) < text.size(); text.remove_prefix(special + 1)) {
+    out += text.substr(0, special);
+    if (const size_t known = escaped_bytes.find(text[special]); known != std::string_view::npos) {
+      out += {'\\', escape_letters[known]};
+    } else {
+      out += fmt::format("\\u{:04x}", static_cast<int>(text[special]));
+    }
+  }
+  out += text;
+  out += '"';
+}
+
+void append_json(std::string& out, const Value& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) {
+    out += *flag ? "true" : "false";
+  } else if (const auto* integer = std::get_if<int64_t>(&value)) {
+    out += std::to_string(*integer);
+  } else if (const auto* number = std::get_if<double>(&value); number && std::isfinite(*number)) {
+    out += decimal_text(*number);
+  } else if (const auto* text = std::get_if<std::string>(&value)) {
+    append_json_string(out, is_valid_utf8(*text) ? *text : with_bad_bytes_spelled(*text));
+  } else if (const auto* list = std::get_if<std::vector<std::string>>(&value)) {
+    out += '[';
+    for (const std::string& item : *list) {
+      if (&item != list->data()) out += ", ";
+      append_json(out, item);
+    }
+    out += ']';
+  } else {
+    out += "null";
+  }
+}
+
+}  // namespace repjudge

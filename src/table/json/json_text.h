@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "table/row_batch.h"
+#include "table/value.h"
+
+// JSON as pieces of text, never as a parsed document, which would respell 1.10 and refuse what Python writes: NaN,
+// integers of any length and half a surrogate pair.
+namespace repjudge {
+
+// A key and its value as written, quotes included. An array's items have no key.
+struct JsonMember {
+  std::string_view key, value;
+};
+
+// Checks that `text` is one value, and lists its members if it is an object or array. Returns what is wrong, or
+// nothing.
+std::string split_json(std::string_view text, std::vector<JsonMember>& members);
+// The members of a value that is known to be valid.
+std::vector<JsonMember> members_of(std::string_view value);
+
+// The rest take valid JSON.
+
+// NaN, which is how pandas writes a missing value, is null.
+Cell::Kind kind_of(std::string_view value);
+// A string's content, which points into `quoted`, or into `scratch` if it has escapes.
+std::string_view unquoted(std::string_view quoted, std::string& scratch);
+// Drops the indentation of a value that spans lines.
+void append_on_one_line(std::string& out, std::string_view value);
+
+void append_json_string(std::string& out, std::string_view text);
+void append_json(std::string& out, const Value& value);
+
+}  // namespace repjudge

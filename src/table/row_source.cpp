@@ -1,0 +1,35 @@
+#include "table/row_source.h"
+
+#include "base/fail.h"
+#include "table/csv/csv.h"
+#include "table/format.h"
+#include "table/json/json.h"
+#include "table/text.h"
+#include "table/text_stream.h"
+
+namespace repjudge {
+
+std::unique_ptr<RowSource> open_rows(InputFile& file, const InputOptions& options) {
+  const std::string magic = first_bytes(file);
+  const auto named = format_named(file.path()).format;
+  if (magic == "\xD0\xCF\x11\xE0") {
+    fail(ErrorKind::input, "{} is an old .xls workbook, or has a password. Save it as .xlsx, without one.",
+         file.name());
+  }
+  if (named == Format::xlsx || named == Format::parquet) {
+    fail(ErrorKind::input, "{} is not {} file, whatever its name. Is it empty, packed, or in another format?",
+         file.name(), named == Format::xlsx ? "an XLSX" : "a Parquet");
+  }
+
+  auto text = std::make_unique<TextStream>(file, options.encoding);
+  text->read_ahead(1 << 16);
+  // Text without --encoding that is full of zero bytes is UTF-16 or no text at all.
+  if (text->unread().substr(0, 16).find('\0') != std::string_view::npos) text->fail_here(text->encoding_problem());
+  const std::string_view start = without_outer_blanks(text->unread());
+  const bool json =
+      named ? named == Format::json || named == Format::json_lines : start.starts_with('{') || start.starts_with('[');
+  if (json) return read_json(std::move(text), named == Format::json);
+  return read_csv(std::move(text), named == Format::tsv ? '\t' : ',');
+}
+
+}  // namespace repjudge
