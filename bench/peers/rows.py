@@ -4,7 +4,7 @@ import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 from tokenizers import Tokenizer
@@ -19,6 +19,7 @@ REFERENCE_ROWS = 12
 CALIBRATION_ROWS = 8
 CALIBRATION_LENGTH = 128
 TOKENS_A_LENGTH = 32_000
+MOST_TEXTS = 3000
 
 
 @dataclass(frozen=True)
@@ -42,31 +43,28 @@ def read_texts(data: Path) -> list[str]:
                 # The tokenizer is an English one: it would cut other scripts into bytes.
                 if isinstance(question, str) and isinstance(response, str) and question.isascii():
                     responses.setdefault(question.strip(), response)
-    if not responses:
-        raise SystemExit(f"{data} has no JSON Lines rows with a question and a response. Name others with --data.")
+    if len(responses) < 3:
+        raise SystemExit(f"{data} has too few JSON Lines rows with a question and a response. Name more with --data.")
     texts = [f"{PREAMBLE}{question}\n\nResponse:\n{response}" for question, response in responses.items()]
     random.Random(0).shuffle(texts)
     return texts
 
 
 def cut_rows(encoded: list[Row], length: int) -> Iterator[Row]:
-    """Rows of about this length, cut to it; when they run out, rows joined end to end. No row opens two of them."""
+    """Rows of about this length, cut to it; then the others, joined end to end. Only a small file has to repeat."""
     fitting = range(length, length * 5 // 4)
     yield from (row[:length] for row in encoded if len(row) in fitting)
-    others = [row for row in encoded if len(row) not in fitting]
-    # A large file gives each row its own text. A small one has to go round again.
-    stride = max(1, len(others) * length // TOKENS_A_LENGTH)
-    for first in range(0, len(others), stride):
+    others = cycle([row for row in encoded if len(row) not in fitting] or encoded)
+    while True:
         joined: Row = []
         while len(joined) < length:
-            joined += others[first % len(others)]
-            first += 1
+            joined += next(others)
         yield joined[:length]
 
 
 def load_rows(data: Path, lengths: list[int]) -> Rows:
     tokenizer = Tokenizer.from_file(str(tokenizer_file()))
-    encodings = tokenizer.encode_batch_fast(read_texts(data)[:3000], add_special_tokens=False)
+    encodings = tokenizer.encode_batch_fast(read_texts(data)[:MOST_TEXTS], add_special_tokens=False)
     preamble = tokenizer.encode(PREAMBLE, add_special_tokens=False).ids
     encoded = [encoding.ids for encoding in encodings if encoding.ids[: len(preamble)] == preamble]
     held_out = max(1, len(encoded) // 10)
@@ -74,7 +72,5 @@ def load_rows(data: Path, lengths: list[int]) -> Rows:
         length: list(islice(cut_rows(encoded[held_out:], length), max(2, TOKENS_A_LENGTH // length)))
         for length in {*lengths, ERROR_LENGTH}
     }
-    if len(by_length[ERROR_LENGTH]) < REFERENCE_ROWS:
-        raise SystemExit(f"{data} has too few distinct questions: the benchmark needs about 20. Name more with --data.")
     calibration = list(islice(cut_rows(encoded[:held_out], CALIBRATION_LENGTH), CALIBRATION_ROWS))
     return Rows(preamble, by_length, calibration)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
@@ -46,6 +47,10 @@ def command(engine: Engine, model: Model, settings: Settings) -> list[object]:
     return process.python_module("serve", engine.name, model.name, settings.cache, settings.threads, settings.isa)
 
 
+def request(preamble: Row, rows: Iterable[Row]) -> dict[str, object]:
+    return {"preamble": preamble, "rows": [row[len(preamble) :] for row in rows]}
+
+
 def time_cell(
     ask: process.Ask, preamble: Row, rows: list[Row], rows_a_batch: int, least_batches: int, seconds: float
 ) -> tuple[Cell, list[list[float]]]:
@@ -53,7 +58,7 @@ def time_cell(
     times: list[float] = []
     features: list[list[float]] = []
     while len(times) < least_batches or sum(times) + min(times) < seconds:
-        reply = ask({"preamble": preamble, "rows": list(islice(supply, rows_a_batch))})
+        reply = ask(request(preamble, islice(supply, rows_a_batch)))
         times.append(reply["seconds"])
         features += reply["features"]
     rate = rows_a_batch / min(times)
@@ -83,7 +88,7 @@ def time_engine(engine: Engine, model: Model, rows: Rows, settings: Settings) ->
     try:
         prepare(engine, model, rows, settings)
         with process.converse(command(engine, model, settings), settings.isa) as ask:
-            ask({"preamble": rows.preamble, "rows": [rows.reference[0][:WARM_UP_LENGTH]]})
+            ask(request(rows.preamble, [rows.reference[0][:WARM_UP_LENGTH]]))
             rate = math.inf
             for length in sorted(settings.lengths):
                 if length >= LONG_ROW and engine is PAPER:
