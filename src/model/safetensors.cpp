@@ -131,6 +131,13 @@ void SafetensorsFile::read_header(std::string_view header, uint64_t file_size, c
   check_coverage(std::move(extents), file_size - data_start, root);
 }
 
+std::vector<std::string> SafetensorsFile::names() const {
+  std::vector<std::string> names;
+  names.reserve(tensors_.size());
+  for (const auto& [name, tensor] : tensors_) names.push_back(name);
+  return names;
+}
+
 const StoredTensor& SafetensorsFile::tensor(const std::string& name) const {
   if (const auto found = tensors_.find(name); found != tensors_.end()) return found->second;
   if (const auto found = unsupported_.find(name); found != unsupported_.end()) {

@@ -23,6 +23,8 @@ class SafetensorsFile {
   const std::string& origin() const { return origin_; }
   const TensorMetadata& metadata() const { return metadata_; }
   bool contains(const std::string& name) const { return tensors_.contains(name) || unsupported_.contains(name); }
+  // Of the bf16, f16 and f32 tensors, sorted.
+  std::vector<std::string> names() const;
   // These fail if the tensor is missing, is not bf16, f16 or f32, or has another shape.
   const StoredTensor& tensor(const std::string& name) const;
   const StoredTensor& tensor(const std::string& name, const std::vector<int64_t>& shape) const;
