@@ -3,6 +3,7 @@
 Needs torch, transformers and tokenizers. Run it from the repository root.
 """
 
+import json
 import shutil
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from typing import Any
 import torch
 from safetensors.torch import save_file
 from tokenizer_families import PROSE, train_tokenizer
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoTokenizer, LlamaConfig
+from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding
 
 FOLDER = Path("tests/data/models")
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -87,6 +89,28 @@ def write_real_golden() -> None:
     save_file(golden, FOLDER / "smollm2-135m.golden.safetensors", metadata={"text": text})
 
 
+def write_rope_golden() -> None:
+    variants: list[dict[str, Any]] = [
+        {},
+        {"rope_theta": 1e6, "rope_scaling": None},
+        {"rope_theta": 5e4, "rope_scaling": {"type": "linear", "factor": 4.0}},
+        {"rope_scaling": {"rope_type": "dynamic", "factor": 2.0}},
+        {"rope_parameters": LLAMA3_ROPE},
+        {"rope_parameters": YARN_ROPE},
+        {"rope_parameters": YARN_ROPE | {"factor": None, "truncate": False, "beta_fast": 16, "beta_slow": 2}},
+        {"rope_parameters": YARN_ROPE | {"mscale": 1.0, "mscale_all_dim": 0.7}},
+        {"rope_parameters": YARN_ROPE | {"attention_factor": 1.5}, "original_max_position_embeddings": 256},
+    ]
+    cases = []
+    for variant in variants:
+        text = json.dumps({"model_type": "llama"} | shape(1, 64, 64, 2, 2) | variant)
+        rope = LlamaRotaryEmbedding(LlamaConfig.from_dict(json.loads(text)))
+        cases.append(
+            json.dumps({"config": text, "frequencies": rope.inv_freq.tolist(), "gain": rope.attention_scaling})
+        )
+    (FOLDER / "rope.golden.json").write_text("[\n" + ",\n".join(cases) + "\n]\n")
+
+
 def main() -> None:
     torch.set_grad_enabled(False)
     torch.set_num_threads(1)
@@ -103,6 +127,7 @@ def main() -> None:
         "qwen3", "qwen3", "qwen", torch.bfloat16, **shape(3, 32, 96, 4, 2), head_dim=64, model_class=AutoModel,
     )  # fmt: skip
     write_real_golden()
+    write_rope_golden()
 
 
 if __name__ == "__main__":
