@@ -10,3 +10,6 @@ if(ONEDNN AND OpenMP_CXX_FOUND)
   add_executable(bare_rate EXCLUDE_FROM_ALL bare_rate.cpp)
   target_link_libraries(bare_rate PRIVATE repjudge_engine ${ONEDNN} OpenMP::OpenMP_CXX)
 endif()
+
+add_executable(fit_speed EXCLUDE_FROM_ALL fit_speed.cpp)
+target_link_libraries(fit_speed PRIVATE repjudge_learn)

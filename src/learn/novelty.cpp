@@ -28,7 +28,7 @@ Novelty Novelty::with_no_limit(Matrix features, Workers workers) {
   Novelty novelty;
   novelty.standardizer_ = Standardizer::fit(features);
   novelty.standardizer_.apply(features);
-  const size_t count = std::max<size_t>(1, std::min({most_directions, features.rows / 8, features.columns / 2}));
+  const size_t count = std::max<size_t>(1, std::min({most_directions, features.rows / 3, features.columns / 2}));
   Components components = principal_components(features, count, workers);
 
   double left_over = precise_dot(features.values, features.values) / std::max<size_t>(features.rows, 1);
@@ -53,7 +53,8 @@ Novelty Novelty::fit(const Matrix& features, std::span<const int> groups, uint64
   for (int fold = 0; fold < folds.count; ++fold) {
     const Novelty partial = with_no_limit(sample_of(features, folds.rows_outside(fold), seed), workers);
     const std::vector<size_t> held_out = folds.rows_in(fold);
-    workers.for_each(held_out.size(), [&](size_t place) { distances[held_out[place]] = partial(features.row(held_out[place])); });
+    workers.for_each(held_out.size(),
+                     [&](size_t place) { distances[held_out[place]] = partial(features.row(held_out[place])); });
   }
 
   Novelty novelty = with_no_limit(sample_of(features, folds.rows_outside(-1), seed), workers);
