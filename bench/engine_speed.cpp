@@ -1,5 +1,5 @@
 // Our side of speed.py. For each line {"preamble": [ids], "rows": [[ids], ...]} it prints the seconds that reading
-// took, and each row's mean state at DEPTH.
+// took, and each row's mean state at DEPTH. A row starts with the preamble, which the mean leaves out.
 
 #include <chrono>
 #include <iostream>
@@ -20,7 +20,10 @@ int main(int argc, char** argv) try {
     const auto job = nlohmann::json::parse(line);
     const std::vector<int32_t> preamble = job.at("preamble");
     std::vector<Passage> passages;
-    for (const auto& row : job.at("rows")) passages.push_back({.body = row, .spans = {{0, row.size()}}});
+    for (const auto& row : job.at("rows")) {
+      passages.push_back(
+          {.body = {row.begin() + preamble.size(), row.end()}, .spans = {{0, row.size() - preamble.size()}}});
+    }
 
     const auto start = std::chrono::steady_clock::now();
     const std::vector<Reading> readings = engine.read(preamble, passages, {.layers = {depth}}, silent);

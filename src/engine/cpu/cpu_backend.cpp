@@ -5,6 +5,7 @@
 
 #include "engine/cpu/attention.h"
 #include "engine/cpu/projector.h"
+#include "engine/forward.h"
 #include "engine/pooling.h"
 
 namespace repjudge {
@@ -32,6 +33,14 @@ class Activations {
   Buffer<float> numbers_;
 };
 
+// What the layers are balanced on. A model's large channels are large whatever it reads, so arbitrary tokens serve as
+// well as text does, and fixed ones give every run the same weights.
+std::vector<int32_t> sample_tokens(const ModelConfig& config) {
+  std::vector<int32_t> tokens(24);
+  for (int i = 0; i < std::ssize(tokens); ++i) tokens[i] = (300 + 157 * i) % config.vocabulary;
+  return tokens;
+}
+
 struct Block {
   Linear qkv, attention_out, gate_up, down;
 };
@@ -51,17 +60,20 @@ class CpuBackend final : public Backend {
         gated_(model.config().intermediate),
         loaders_(threads.size()) {
     for (const StoredBlock& stored : model.blocks) {
-      blocks_.push_back({.qkv = Linear({&stored.query, &stored.key, &stored.value}, false, kernels_),
-                         .attention_out = Linear({&stored.attention_out}, false, kernels_),
-                         .gate_up = Linear({&stored.gate, &stored.up}, true, kernels_),
-                         .down = Linear({&stored.down}, false, kernels_)});
+      blocks_.push_back(
+          {.qkv = Linear({&stored.query, &stored.key, &stored.value}, false, stored.attention_norm, kernels_),
+           .attention_out = Linear({&stored.attention_out}, false, {}, kernels_),
+           .gate_up = Linear({&stored.gate, &stored.up}, true, stored.mlp_norm, kernels_),
+           .down = Linear({&stored.down}, false, {}, kernels_)});
     }
     if (precision == Precision::f32) return;
     std::vector<Linear*> layers;
     for (Block& block : blocks_) {
       layers.insert(layers.end(), {&block.qkv, &block.attention_out, &block.gate_up, &block.down});
     }
-    projector_.keep_packed(layers, observer);
+    projector_.keep_packed(layers);
+    Prefix unused;
+    extend_prefix(*this, model, sample_tokens(model.config()), unused, observer);
   }
 
   size_t slice_tokens() const override { return std::min(kSliceTokensPerThread * threads_.size(), kMostSliceTokens); }
@@ -85,8 +97,7 @@ class CpuBackend final : public Backend {
   }
 
   void normalize_and_project_qkv(int block, const Slice& slice) override {
-    projector_.project(residual(slice), model_.blocks[block].attention_norm, blocks_[block].qkv, Finish::store,
-                       qkv_.rows(0, slice.length));
+    projector_.project(residual(slice), blocks_[block].qkv, Finish::store, qkv_.rows(0, slice.length));
   }
 
   void attend(int block, const Slice& slice, bool with_entropy) override {
@@ -95,16 +106,15 @@ class CpuBackend final : public Backend {
   }
 
   void add_attention_output(int block, const Slice& slice) override {
-    projector_.project(mixed_.rows(0, slice.length), {}, blocks_[block].attention_out, Finish::add, residual(slice));
+    projector_.project(mixed_.rows(0, slice.length), blocks_[block].attention_out, Finish::add, residual(slice));
   }
 
   void normalize_and_gate(int block, const Slice& slice) override {
-    projector_.project(residual(slice), model_.blocks[block].mlp_norm, blocks_[block].gate_up, Finish::gate,
-                       gated_.rows(0, slice.length));
+    projector_.project(residual(slice), blocks_[block].gate_up, Finish::gate, gated_.rows(0, slice.length));
   }
 
   void add_mlp_output(int block, const Slice& slice) override {
-    projector_.project(gated_.rows(0, slice.length), {}, blocks_[block].down, Finish::add, residual(slice));
+    projector_.project(gated_.rows(0, slice.length), blocks_[block].down, Finish::add, residual(slice));
   }
 
   void normalize_residual() override {

@@ -26,14 +26,37 @@ void RowLoader::widen(const ProductKernels& kernels, size_t fetched_row, float* 
   std::fill(out + width, out + padded_width, 0.0F);
 }
 
-Linear::Linear(std::vector<const StoredLinear*> parts, bool gated, const ProductKernels& kernels)
+Linear::Linear(std::vector<const StoredLinear*> parts, bool gated, std::span<const float> norm_gain,
+               const ProductKernels& kernels)
     : parts_(std::move(parts)),
       gated_(gated),
       kernels_(&kernels),
-      padded_inputs_(round_up(parts_.front()->inputs(), kWidthUnit)) {
+      padded_inputs_(round_up(parts_.front()->inputs(), kWidthUnit)),
+      norm_gain_(norm_gain.begin(), norm_gain.end()) {
+  if (!norm_gain_.empty()) norm_gain_.resize(padded_inputs_);
   size_t outputs = 0;
   for (const StoredLinear* part : parts_) outputs += part->outputs();
   panel_count_ = divide_up(outputs, kernels.panel_rows);
+}
+
+void Linear::balance(MatrixView<float> sample) {
+  if (norm_gain_.empty()) return;
+  std::vector<double> energies(sample.columns);
+  for (size_t token = 0; token < sample.rows; ++token) {
+    const float* row = sample.row(token);
+    double total = 1e-20;
+    for (size_t i = 0; i < sample.columns; ++i) total += static_cast<double>(row[i]) * row[i];
+    for (size_t i = 0; i < sample.columns; ++i) energies[i] += std::pow(row[i] * norm_gain_[i], 2) / total;
+  }
+  std::vector<double> sorted = energies;
+  std::ranges::sort(sorted);
+  const double median = sorted[sorted.size() / 2];
+  if (!(median > 0)) return;
+  for (size_t i = 0; i < sample.columns; ++i) {
+    // The floor keeps a channel that the sample happened not to use from being blown up.
+    column_factors_.push_back(static_cast<float>(std::sqrt(std::sqrt(energies[i] / median + 0.25))));
+    norm_gain_[i] /= column_factors_[i];
+  }
 }
 
 void Linear::pack(size_t index, PackingScratch& scratch, Word* panel) const {
@@ -52,6 +75,7 @@ void Linear::pack(size_t index, PackingScratch& scratch, Word* panel) const {
     for (size_t output = first; output < last; ++output) {
       const size_t row = panel_begin + output - begin;
       scratch.loader.widen(*kernels_, output - first, scratch.row.data(), padded_inputs_);
+      for (size_t i = 0; i < column_factors_.size(); ++i) scratch.row.data()[i] *= column_factors_[i];
       scales[row] = kernels_->encode_weights(scratch.row.data(), padded_inputs_, scratch.encoded.data() + row * words);
       if (!std::isfinite(scales[row])) fail_not_finite(part->matrix);
       if (!part->bias.empty()) biases[row] = part->bias[output - part_begin];

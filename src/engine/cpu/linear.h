@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "compute/buffer.h"
+#include "compute/matrix_product.h"
 #include "compute/product_kernels.h"
 #include "engine/weights.h"
 
@@ -31,24 +33,36 @@ struct PackingScratch {
 class Linear {
  public:
   // The parts' outputs follow one another. If `gated`, there are two parts, and each panel has half its rows from each.
-  Linear(std::vector<const StoredLinear*> parts, bool gated, const ProductKernels& kernels);
+  // With a `norm_gain`, the input first goes through RMSNorm.
+  Linear(std::vector<const StoredLinear*> parts, bool gated, std::span<const float> norm_gain,
+         const ProductKernels& kernels);
+
+  // Padded, or null.
+  const float* norm_gain() const { return norm_gain_.empty() ? nullptr : norm_gain_.data(); }
 
   size_t padded_inputs() const { return padded_inputs_; }
   size_t panel_count() const { return panel_count_; }
   size_t panel_words() const { return kernels_->panel_words(padded_inputs_); }
   size_t outputs_per_panel() const { return kernels_->panel_rows / (gated_ ? 2 : 1); }
 
+  // Moves half of each input channel's usual size, as seen in `sample`, from the norm's gain into the weights. The
+  // product is unchanged, but a few always-large channels no longer magnify the weights' rounding. Call it before pack.
+  void balance(MatrixView<float> sample);
+
   // Packs a panel from the checkpoint.
   void pack(size_t index, PackingScratch& scratch, Word* panel) const;
 
   // Where all its panels are kept, or null if they are packed whenever they are used.
   Word* panels = nullptr;
+  bool packed = false;
 
  private:
   std::vector<const StoredLinear*> parts_;
   bool gated_;
   const ProductKernels* kernels_;
   size_t padded_inputs_, panel_count_;
+  std::vector<float> norm_gain_;
+  std::vector<float> column_factors_;  // Empty unless balanced.
 };
 
 }  // namespace repjudge

@@ -14,53 +14,53 @@ constexpr size_t kTallestBlock = 384;
 // With fewer tasks a thread, some threads would wait long for the last ones.
 constexpr size_t kTasksPerThread = 6;
 
+// The states of a sequence's first tokens are unlike all others.
+constexpr size_t kSinkTokens = 2;
+
 }  // namespace
 
 Projector::Projector(const ProductKernels& kernels, float norm_epsilon, ThreadPool& threads)
     : kernels_(kernels), norm_epsilon_(norm_epsilon), threads_(threads), scratch_(threads.size()) {}
 
-void Projector::keep_packed(std::span<Linear* const> layers, Observer& observer) {
+void Projector::keep_packed(std::span<Linear* const> layers) {
   size_t words = 0;
   for (const Linear* layer : layers) words += layer->panel_count() * layer->panel_words();
   weights_.reserve(words);
-
-  std::vector<std::pair<const Linear*, size_t>> panels;
   Word* next = weights_.data();
   for (Linear* layer : layers) {
     layer->panels = next;
     next += layer->panel_count() * layer->panel_words();
-    for (size_t index = 0; index < layer->panel_count(); ++index) panels.emplace_back(layer, index);
   }
-  threads_.for_each(panels.size(), [&](size_t task, int worker) {
-    if (worker == 0) observer.stop_if_cancelled();
-    const auto [layer, index] = panels[task];
-    layer->pack(index, scratch_[worker], layer->panels + index * layer->panel_words());
-  });
-  scratch_.assign(scratch_.size(), {});
 }
 
-EncodedRows Projector::encode(MatrixView<float> input, std::span<const float> gain, size_t width) {
+void Projector::pack(Linear& layer, MatrixView<float> sample) {
+  layer.balance({sample.row(kSinkTokens), sample.rows - kSinkTokens, sample.columns, sample.stride});
+  threads_.for_each(layer.panel_count(), [&](size_t index, int worker) {
+    layer.pack(index, scratch_[worker], layer.panels + index * layer.panel_words());
+  });
+  layer.packed = true;
+}
+
+EncodedRows Projector::encode(MatrixView<float> input, const Linear& layer) {
+  const size_t width = layer.padded_inputs();
   // The extra cache line keeps a tile's rows out of one cache set when the width is a power of two.
   const size_t stride = width / kernels_.numbers_per_word + 16;
   encoded_.reserve(round_up(input.rows, kernels_.tile_rows) * stride);
   scales_.reserve(input.rows);
-  padded_gain_.assign(gain.begin(), gain.end());
-  padded_gain_.resize(width);
   threads_.for_each(divide_up(input.rows, kRowsPerEncoding), [&](size_t task, int worker) {
     Buffer<float>& scratch = scratch_[worker].row;
     scratch.reserve(width);
     for (size_t row = task * kRowsPerEncoding; row < std::min(input.rows, (task + 1) * kRowsPerEncoding); ++row) {
-      scales_.data()[row] =
-          kernels_.encode_input(input.row(row), width, gain.empty() ? nullptr : padded_gain_.data(), input.columns,
-                                norm_epsilon_, scratch.data(), encoded_.data() + row * stride);
+      scales_.data()[row] = kernels_.encode_input(input.row(row), width, layer.norm_gain(), input.columns,
+                                                  norm_epsilon_, scratch.data(), encoded_.data() + row * stride);
     }
   });
   return {encoded_.data(), stride, scales_.data(), input.rows};
 }
 
-void Projector::project(MatrixView<float> input, std::span<const float> gain, const Linear& layer, Finish finish,
-                        MatrixView<float> out) {
-  const EncodedRows rows = encode(input, gain, layer.padded_inputs());
+void Projector::project(MatrixView<float> input, Linear& layer, Finish finish, MatrixView<float> out) {
+  if (layer.panels != nullptr && !layer.packed) pack(layer, input);
+  const EncodedRows rows = encode(input, layer);
 
   const size_t panels = layer.panel_count();
   // A panel that is packed on the spot meets all the rows.

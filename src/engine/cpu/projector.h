@@ -5,7 +5,6 @@
 
 #include "compute/matrix_product.h"
 #include "engine/cpu/linear.h"
-#include "repjudge/observer.h"
 
 namespace repjudge {
 
@@ -14,16 +13,16 @@ class Projector {
  public:
   Projector(const ProductKernels& kernels, float norm_epsilon, ThreadPool& threads);
 
-  // Packs the layers once, into memory that lasts as long as this object.
-  void keep_packed(std::span<Linear* const> layers, Observer& observer);
+  // Gives the layers memory that lasts as long as this object. Each is packed into it when first used, and balanced on
+  // that first input.
+  void keep_packed(std::span<Linear* const> layers);
 
-  // Puts `input` through RMSNorm, if there is a `gain`, and then through the layer. Rows of `input` and `out` are
-  // padded to kWidthUnit, those of `input` with zeros.
-  void project(MatrixView<float> input, std::span<const float> gain, const Linear& layer, Finish finish,
-               MatrixView<float> out);
+  // Rows of `input` and `out` are padded to kWidthUnit, those of `input` with zeros.
+  void project(MatrixView<float> input, Linear& layer, Finish finish, MatrixView<float> out);
 
  private:
-  EncodedRows encode(MatrixView<float> input, std::span<const float> gain, size_t width);
+  void pack(Linear& layer, MatrixView<float> sample);
+  EncodedRows encode(MatrixView<float> input, const Linear& layer);
 
   const ProductKernels& kernels_;
   float norm_epsilon_;
@@ -31,7 +30,6 @@ class Projector {
   std::vector<PackingScratch> scratch_;  // By worker.
   Buffer<Word> weights_, encoded_;
   Buffer<float> scales_;
-  std::vector<float> padded_gain_;
 };
 
 }  // namespace repjudge
