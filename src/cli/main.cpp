@@ -32,8 +32,9 @@ Call new_call(const Verb& verb, bool& json) {
 // Only verbs that write rows take --raw-csv.
 bool writes_rows_to_standard_output(const OptionList& options) {
   const auto output = std::ranges::find(options, "output", &Option::name);
-  return std::ranges::count(options, "raw-csv", &Option::name) > 0 && output != options.end() &&
-         std::get<std::string*>(output->target)->empty();
+  if (output == options.end() || std::ranges::count(options, "raw-csv", &Option::name) == 0) return false;
+  const std::string& path = *std::get<std::string*>(output->target);
+  return path.empty() || path == "-";
 }
 
 int run_verb(const Verb& verb, const std::vector<std::string>& words, Console& console) {

@@ -18,11 +18,12 @@ constexpr size_t kBytesCompared = 200;
 
 void ErrorTally::add(std::string_view message, const RowBatch& batch, size_t row) {
   ++count_;
-  std::string key(message.substr(0, kBytesCompared));
+  const std::string location = batch.location(row);
+  std::string key(message.substr(message.starts_with(location) ? location.size() : 0, kBytesCompared));
   std::erase_if(key, [](char c) { return c >= '0' && c <= '9'; });
   if (kinds_.size() == kKindsCounted && !kinds_.contains(key)) return;
   Kind& kind = kinds_[key];
-  if (kind.rows == 0) kind = {std::string(message), batch.location(row)};
+  if (kind.rows == 0) kind = {std::string(message), location};
   ++kind.rows;
 }
 

@@ -6,7 +6,7 @@
 namespace repjudge {
 namespace {
 
-struct Field {
+struct AspectField {
   std::string_view suffix;
   ColumnType type;
   std::optional<GradedBy> source;  // Empty if every grader writes it.
@@ -14,7 +14,7 @@ struct Field {
       member;
 };
 
-constexpr std::array<Field, 8> kFields = {{
+constexpr std::array<AspectField, 8> kFields = {{
     {"_score", ColumnType::number, std::nullopt, &AspectGrade::score},
     {"_grade", ColumnType::integer, std::nullopt, &AspectGrade::level},
     {"_p", ColumnType::number, GradedBy::probe, &AspectGrade::pass_probability},

@@ -78,11 +78,12 @@ class JobLoop {
       observer_.stop_if_cancelled();
       report_progress(task);
       const size_t unfinished = crew_.unfinished();
-      const bool can_read = !read_all_ && has_room(unfinished);
+      const bool can_read = !read_all_ && has_room(unfinished) && table_.ready();
       const bool can_write = !held_.empty() && held_.front().finished;
       if (can_read) read_batch();
       if (can_write) write_batch();
       if (!can_read && !can_write) {
+        writer_.flush();
         crew_.wait(kPollInterval);
       }
     }
@@ -190,7 +191,7 @@ JobReport run_job(std::string_view task, TableReader& table, const ExampleReader
   const auto start = std::chrono::steady_clock::now();
   const std::unique_ptr<TableWriter> writer = create_table(output, table, work.columns(), observer);
   std::optional<Journal> journal;
-  if (!output.path.empty()) journal.emplace(output.path, fingerprint_of_work(work), output.fresh);
+  if (!output.path.empty() && output.path != "-") journal.emplace(output.path, fingerprint_of_work(work), output.fresh);
 
   JobReport report;
   try {

@@ -1,0 +1,163 @@
+#include "jobs/filter_reader.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+#include <utility>
+
+#include "base/fail.h"
+#include "grade/rubric.h"
+#include "jobs/chat.h"
+#include "jobs/example_columns.h"
+#include "table/usual_names.h"
+
+namespace repjudge {
+namespace {
+
+std::optional<double> number_at(const RowBatch& batch, size_t row, const std::string& column) {
+  return number_in(batch.cell(row, column));
+}
+
+// For columns that only feed the summary, and so are not worth a search through the whole input.
+std::optional<std::string> early_column(const TableReader& table, std::string_view name) {
+  const std::vector<std::string> found = columns_named(table, name, Reach::first_rows);
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+std::optional<std::string> usual_response_column(const TableReader& table) {
+  for (const auto names : {std::span<const usual_names::Name>(usual_names::response), {usual_names::chat}}) {
+    for (const usual_names::Name name : names) {
+      if (auto column = early_column(table, name)) return column;
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_blank(const Cell& cell) {
+  return cell.kind == Cell::Kind::null || cell.text.find_first_not_of(" \t") == std::string_view::npos;
+}
+
+size_t characters_in(std::string_view utf8) {
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  size_t count = utf8.size();
+  // Takes away the continuation bytes, 10xxxxxx, eight at a time.
+  for (; utf8.size() >= 8; utf8.remove_prefix(8)) {
+    uint64_t word = 0;
+    std::memcpy(&word, utf8.data(), sizeof word);
+    count -= (((word >> 7) & ~(word >> 6) & kLowBits) * kLowBits) >> 56;
+  }
+  return count - std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) == 0x80; });
+}
+
+}  // namespace
+
+FilterReader::FilterReader(const TableReader& table, const FilterOptions& options)
+    : score_(require_column(table, options.score.empty() ? options.prefix + "total_score" : options.score, "--score")),
+      error_(options.prefix + "error"),
+      by_(options.by.empty() ? "" : require_column(table, options.by, "--by")),
+      label_(options.label.empty() ? "" : require_column(table, options.label, "--label")),
+      flags_(early_column(table, options.prefix + "flags")),
+      response_(options.response.empty() ? usual_response_column(table)
+                                         : require_column(table, options.response, "--response")),
+      holds_chats_(response_ && may_hold_chats_as_text(*response_)),
+      label_pass_(options.label_pass) {
+  if (options.rank == "aspects") find_aspects(table, options);
+}
+
+std::vector<std::string> FilterReader::columns() const {
+  std::vector<std::optional<std::string>> wanted = {score_, by_, label_, flags_, response_};
+  for (const AspectColumns& aspect : aspects_)
+    wanted.insert(wanted.end(), {aspect.human, aspect.probability, aspect.score});
+  std::vector<std::string> columns;
+  for (const std::optional<std::string>& column : wanted) {
+    if (column && !column->empty()) columns.push_back(*column);
+  }
+  return columns;
+}
+
+void FilterReader::find_aspects(const TableReader& table, const FilterOptions& options) {
+  const auto columns_of = [&](const std::string& name, double pass) {
+    return AspectColumns{find_column(table, name + "_human"), find_column(table, name + "_p"),
+                         find_column(table, name + "_score"), pass};
+  };
+  if (!options.rubric.empty()) {
+    for (const Aspect& aspect : load_rubric(options.rubric).aspects) {
+      require_column(table, options.prefix + aspect.name + "_score", "--prefix");
+      aspects_.push_back(columns_of(options.prefix + aspect.name, aspect.scale.pass));
+    }
+    return;
+  }
+  for (const std::string& column : table.columns()) {
+    if (!column.starts_with(options.prefix) || !column.ends_with("_p")) continue;
+    AspectColumns aspect = columns_of(column.substr(0, column.size() - 2), 0);
+    if (std::exchange(aspect.score, std::nullopt)) aspects_.push_back(std::move(aspect));
+  }
+  if (aspects_.empty() || std::ranges::any_of(aspects_, [](const auto& aspect) { return aspect.human.has_value(); })) {
+    fail(ErrorKind::usage, "{} was not graded by a probe alone, so its aspects' pass marks are needed. Add --rubric.",
+         table.name());
+  }
+}
+
+std::string FilterReader::ranked_by() const { return aspects_.empty() ? score_ : "passed aspects"; }
+
+std::optional<bool> FilterReader::passes(const AspectColumns& aspect, const RowBatch& batch, size_t row) {
+  const auto reaches = [&](const std::optional<std::string>& column, double mark) {
+    const std::optional<double> number = column ? number_at(batch, row, *column) : std::nullopt;
+    return number ? std::optional(*number >= mark) : std::nullopt;
+  };
+  if (const auto by_person = reaches(aspect.human, aspect.pass)) return by_person;
+  if (const auto by_probe = reaches(aspect.probability, 0.5)) return by_probe;
+  return reaches(aspect.score, aspect.pass);
+}
+
+double FilterReader::rank(const RowBatch& batch, size_t row) const {
+  const double score = number_at(batch, row, score_).value_or(NAN);
+  if (aspects_.empty()) return score;
+  double rank = 0.5 + std::atan(score) / (2 * std::numbers::pi);
+  for (const AspectColumns& aspect : aspects_) {
+    const std::optional<bool> passed = passes(aspect, batch, row);
+    if (!passed) return NAN;
+    rank += *passed;
+  }
+  return rank;
+}
+
+std::string FilterReader::why_unscored(const RowBatch& batch, size_t row) const {
+  if (!batch.problem(row).empty()) return std::string(batch.problem(row));
+  if (number_at(batch, row, score_)) return "an aspect has no score";
+  if (!is_blank(batch.cell(row, score_))) return score_ + " is not a number";
+  if (const Cell error = batch.cell(row, error_); !is_blank(error)) return std::string(error.text);
+  return score_ + " is empty";
+}
+
+RowTraits FilterReader::traits(const RowBatch& batch, size_t row) const {
+  RowTraits traits;
+  traits.unfamiliar = flags_ && batch.cell(row, *flags_).text.find("unfamiliar") != std::string_view::npos;
+  const Cell cell = response_ ? batch.cell(row, *response_) : Cell();
+  if (cell.kind == Cell::Kind::null) return traits;
+  traits.has_response = true;
+  traits.characters = characters_in(cell.text);
+  if (const auto chat = holds_chats_ || cell.kind == Cell::Kind::nested ? parse_chat(cell.text) : std::nullopt) {
+    const auto last = std::find_if(chat->rbegin(), chat->rend(), std::mem_fn(&Turn::is_assistant));
+    traits.characters = last != chat->rend() && last->text ? characters_in(*last->text) : 0;
+  }
+  return traits;
+}
+
+uint64_t FilterReader::group(const RowBatch& batch, size_t row) const {
+  // With 64 bits, ten million groups have about one chance in 400,000 that any two are taken for one.
+  return std::hash<std::string_view>()(batch.cell(row, by_).text);
+}
+
+std::optional<bool> FilterReader::is_good(const RowBatch& batch, size_t row) const {
+  const Cell cell = batch.cell(row, label_);
+  if (is_blank(cell)) return std::nullopt;
+  const std::optional<double> label = number_at(batch, row, label_);
+  if (label && label_pass_) return *label >= *label_pass_;
+  if (label == 0 || label == 1) return label == 1;
+  fail(ErrorKind::input, "{}: {} is \"{:.40}\". Labels are true or false, 1 or 0, or numbers with --label-pass.",
+       batch.location(row), label_, cell.text);
+}
+
+}  // namespace repjudge

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "repjudge/filter.h"
+#include "table/table_reader.h"
+
+namespace repjudge {
+
+// What a filter may change by accident, and so reports on.
+struct RowTraits {
+  uint32_t characters : 30 = 0;  // Of the response.
+  uint32_t has_response : 1 = 0;
+  uint32_t unfamiliar : 1 = 0;
+};
+
+// Reads what `filter` needs from the columns of a scored row.
+class FilterReader {
+ public:
+  FilterReader(const TableReader& table, const FilterOptions& options);
+
+  // "total_score", or "passed aspects".
+  std::string ranked_by() const;
+  // All that rank(), traits(), group() and is_good() read.
+  std::vector<std::string> columns() const;
+  const std::optional<std::string>& response_column() const { return response_; }
+  bool has_flags() const { return flags_.has_value(); }
+
+  // Higher is better; NaN if the row is unscored. When aspects are counted, the score only adds a fraction to break
+  // ties.
+  double rank(const RowBatch& batch, size_t row) const;
+  std::string why_unscored(const RowBatch& batch, size_t row) const;
+  RowTraits traits(const RowBatch& batch, size_t row) const;
+  // Only with --by.
+  uint64_t group(const RowBatch& batch, size_t row) const;
+  // Only with --label. Empty if the row has none.
+  std::optional<bool> is_good(const RowBatch& batch, size_t row) const;
+
+ private:
+  struct AspectColumns {
+    std::optional<std::string> human, probability, score;
+    double pass = 0;
+  };
+
+  void find_aspects(const TableReader& table, const FilterOptions& options);
+  static std::optional<bool> passes(const AspectColumns& aspect, const RowBatch& batch, size_t row);
+
+  std::string score_, error_, by_, label_;
+  std::optional<std::string> flags_, response_;
+  bool holds_chats_;
+  std::optional<double> label_pass_;
+  std::vector<AspectColumns> aspects_;
+};
+
+}  // namespace repjudge
