@@ -57,7 +57,7 @@ def load_onnxruntime(folder: Path, threads: int) -> Forward:
 
 
 def load_paper(checkpoint: Path, threads: int) -> Forward:
-    """Li et al., ICLR 2026: a prompt for each aspect, every layer, the attention matrices and the output head, in f32."""
+    """Li et al., ICLR 2026: a prompt an aspect, every layer, the attention matrices and the output head, in f32."""
     import torch
     from transformers import AutoModelForCausalLM
 

@@ -22,7 +22,7 @@ LONG_ROW = 1000
 
 @dataclass
 class Cell:
-    """The speed is that of the fastest batch, so that a peer's cost for a new shape is not held against it."""
+    """The speed is that of the fastest batch, which leaves out a peer's one-off cost for a new shape."""
 
     tokens_per_second: float
     rows_per_second: float
