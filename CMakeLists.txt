@@ -14,7 +14,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 
-option(REPJUDGE_TESTS "Build the tests" ON)
+option(REPJUDGE_TESTS "Build the tests" OFF)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
