@@ -72,6 +72,11 @@ TEST(Http, TellsFailuresApart) {
   EXPECT_EQ(failure_of({.url = url, .deadline = HttpRequest::Seconds(1e12)}), Cause::unreachable);
 }
 
+TEST(Http, GivesUpOnAStalledBody) {
+  const LoopbackServer server([](const Received&) { return Reply{.body = "never", .cut_at = 0, .hang = true}; });
+  EXPECT_EQ(failure_of({.url = server.url(), .stall_timeout = HttpRequest::Seconds(1)}), Cause::timeout);
+}
+
 TEST(Http, StreamsAndStopsWhenCancelled) {
   const LoopbackServer server([](const Received&) { return Reply{.body = "0123456789", .cut_at = 5, .hang = true}; });
   HttpClient client;
