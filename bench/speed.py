@@ -63,7 +63,7 @@ def main() -> int:
     if not settings.data.exists():
         raise SystemExit(f"{settings.data} does not exist. Name a JSON Lines file or a folder of them with --data.")
     if settings.data == EXAMPLES:
-        print("No --data given: using the project's few examples, so rows repeat their text.", file=sys.stderr)
+        print("No --data given: the project's few examples are repeated, so errors are only rough.", file=sys.stderr)
     rows = load_rows(settings.data, settings.lengths)
     if arguments.prepare:
         for model, engine in plan(arguments):

@@ -35,17 +35,22 @@ class Rows:
 
 def read_texts(data: Path) -> list[str]:
     """One prompt for each distinct question in a JSON Lines file or a folder of them, in a fixed shuffled order."""
-    responses: dict[str, str] = {}
+    responses: dict[str, list[str]] = {}
     for path in sorted(data.rglob("*.jsonl")) if data.is_dir() else [data]:
         with path.open(encoding="utf-8") as lines:
             for record in map(json.loads, filter(str.strip, lines)):
                 question, response = record.get("question"), record.get("response")
                 # The tokenizer is an English one: it would cut other scripts into bytes.
                 if isinstance(question, str) and isinstance(response, str) and question.isascii():
-                    responses.setdefault(question.strip(), response)
+                    responses.setdefault(question.strip(), []).append(response)
     if len(responses) < 3:
         raise SystemExit(f"{data} has too few JSON Lines rows with a question and a response. Name more with --data.")
-    texts = [f"{PREAMBLE}{question}\n\nResponse:\n{response}" for question, response in responses.items()]
+    kept = 1 if len(responses) > REFERENCE_ROWS else None  # A small file needs all its responses.
+    texts = [
+        f"{PREAMBLE}{question}\n\nResponse:\n{response}"
+        for question, answers in responses.items()
+        for response in answers[:kept]
+    ]
     random.Random(0).shuffle(texts)
     return texts
 
