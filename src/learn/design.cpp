@@ -1,5 +1,6 @@
 #include "learn/design.h"
 
+#include "learn/packed_matrix.h"
 #include "learn/vectors.h"
 
 namespace repjudge {
@@ -8,43 +9,38 @@ namespace {
 class DenseDesign : public Design {
  public:
   DenseDesign(Matrix features, RowKind kind, std::span<const float> emphasis, Workers workers)
-      : standardizer_(Standardizer::fit(features, kind == RowKind::item)) {
+      : rows_(features.rows), standardizer_(Standardizer::fit(features, kind == RowKind::item)) {
     if (!emphasis.empty()) multiply_each(standardizer_.factor, emphasis);
     standardizer_.apply(features);
     for (size_t row = 0; row < features.rows; ++row) energy_ += dot(features.row(row), features.row(row));
     energy_ /= features.rows;
-    by_feature_ = transposed(features);
+    by_feature_.emplace(transposed(features), workers);
     if (features.rows <= features.columns) {
-      gram_ = gram_matrix(features, workers);
+      gram_.emplace(gram_matrix(features, workers), workers);
     } else {
-      by_row_ = std::move(features);
+      by_row_.emplace(features, workers);
     }
   }
 
-  size_t rows() const override { return by_feature_.columns; }
+  size_t rows() const override { return rows_; }
   double energy() const override { return energy_; }
 
   Matrix times_gram(const Matrix& vectors, Workers workers) const override {
-    // The large matrix goes first, where a product reads it as it lies.
-    if (gram_.rows > 0) return transposed(times_transposed(gram_, vectors, workers.pool));
-    return transposed(times_transposed(by_row_, weighted_sums(vectors, workers), workers.pool));
+    return gram_ ? gram_->apply(vectors, workers) : by_row_->apply(by_feature_->apply(vectors, workers), workers);
   }
 
   LinearModel combine_rows(const Matrix& duals, Workers workers) const override {
-    LinearModel model{weighted_sums(duals, workers), std::vector<float>(duals.rows)};
+    LinearModel model{by_feature_->apply(duals, workers), std::vector<float>(duals.rows)};
     model.absorb(standardizer_);
     return model;
   }
 
  private:
-  Matrix weighted_sums(const Matrix& row_weights, Workers workers) const {
-    return transposed(times_transposed(by_feature_, row_weights, workers.pool));
-  }
-
+  size_t rows_;
   Standardizer standardizer_;
   double energy_ = 0;
-  Matrix by_feature_;
-  Matrix gram_, by_row_;  // Only the smaller is kept.
+  std::optional<PackedMatrix> by_feature_;
+  std::optional<PackedMatrix> gram_, by_row_;  // Only the smaller is kept.
 };
 
 class SparseDesign : public Design {

@@ -16,8 +16,18 @@ constexpr std::array penalties = {81.0, 27.0, 9.0, 3.0, 1.0, 1 / 3.0, 1 / 9.0, 1
 constexpr std::array shares = {0.0, 0.5, 0.9};
 // Lighter penalties cost the most steps, and are not tried once the error has risen this far from its lowest.
 constexpr double clear_rise = 1.003;
-constexpr double final_tolerance = 1e-5, validation_tolerance = 3e-3;
+constexpr double final_tolerance = 1e-4;
+// Past this many rows, steps are dear, and targets have labels enough that the share hardly matters.
+constexpr size_t many_rows = 2000;
 constexpr int no_fold = -1;
+
+// The looser one adds under 0.1% of the labels' variance to a squared error.
+double validation_tolerance(const RidgeLabels& labels) { return labels.values.rows > many_rows ? 3e-2 : 3e-3; }
+
+std::span<const double> shares_to_try(const RidgeLabels& labels) {
+  if (labels.values.columns == 1) return {shares.data(), 1};
+  return labels.values.rows > many_rows ? std::span(shares).subspan(1, 1) : shares;
+}
 
 std::vector<float> all_weights(const RidgeLabels& labels) {
   return labels.weights.empty() ? std::vector<float>(labels.values.rows, 1) : labels.weights;
@@ -45,13 +55,16 @@ void predict_fold(const RidgePath& path, size_t penalty, const Folds& folds, int
 class NestedFits {
  public:
   NestedFits(const RidgeLabels& labels, const Folds& folds, double share) : labels_(labels), folds_(folds) {
-    const RidgePath::Problem problem{labels, share, penalties, RidgePath::Keep::predictions, validation_tolerance};
+    const RidgePath::Problem problem{labels, share, penalties, RidgePath::Keep::predictions,
+                                     validation_tolerance(labels)};
     for (int high = 0; high < folds.count; ++high) {
       for (int low = 0; low <= high; ++low) paths_.emplace_back(problem, weights_without(labels, folds, high, low));
     }
   }
 
-  void solve(size_t penalty, const Design& design, Workers workers) { RidgePath::solve(paths_, penalty, design, workers); }
+  void solve(size_t penalty, const Design& design, Workers workers) {
+    RidgePath::solve(paths_, penalty, design, workers);
+  }
 
   // Each row from the fit that saw neither its own fold nor the hidden one.
   Matrix predictions(size_t penalty, int hidden) const {
@@ -121,10 +134,11 @@ LinearModel fit_ridge(const Design& design, const RidgeLabels& labels, RidgeSett
 Matrix predict_out_of_fold(const Design& design, const RidgeLabels& labels, const Folds& folds, RidgeSetting setting,
                            Workers workers) {
   const RidgePath::Problem problem{
-      labels, setting.share, {&setting.penalty, 1}, RidgePath::Keep::predictions, validation_tolerance};
+      labels, setting.share, {&setting.penalty, 1}, RidgePath::Keep::predictions, validation_tolerance(labels)};
   std::vector<RidgePath> paths;
   paths.reserve(folds.count);
-  for (int fold = 0; fold < folds.count; ++fold) paths.emplace_back(problem, weights_without(labels, folds, fold, fold));
+  for (int fold = 0; fold < folds.count; ++fold)
+    paths.emplace_back(problem, weights_without(labels, folds, fold, fold));
   RidgePath::solve(paths, 0, design, workers);
   Matrix predictions(labels.values.rows, labels.values.columns);
   for (int fold = 0; fold < folds.count; ++fold) predict_fold(paths[fold], 0, folds, fold, predictions);
@@ -132,11 +146,12 @@ Matrix predict_out_of_fold(const Design& design, const RidgeLabels& labels, cons
 }
 
 RidgeValidation validate_ridge(const Design& design, const RidgeLabels& labels, const Folds& folds, Workers workers) {
-  if (folds.count < 3) fail(ErrorKind::input, "nested cross-validation needs 3 groups of rows, but there are {}", folds.count);
+  if (folds.count < 3)
+    fail(ErrorKind::input, "nested cross-validation needs 3 groups of rows, but there are {}", folds.count);
   std::vector<Chooser> choosers;
   for (int hidden = no_fold; hidden < folds.count; ++hidden) choosers.push_back({hidden});
 
-  for (const double share : std::span(shares).first(labels.values.columns > 1 ? shares.size() : 1)) {
+  for (const double share : shares_to_try(labels)) {
     NestedFits fits(labels, folds, share);
     std::ranges::for_each(choosers, &Chooser::start_share);
     for (size_t penalty = 0; penalty < penalties.size(); ++penalty) {
@@ -146,7 +161,8 @@ RidgeValidation validate_ridge(const Design& design, const RidgeLabels& labels, 
         Chooser& chooser = choosers[index];
         if (!chooser.descending) return;
         Matrix predictions = fits.predictions(penalty, chooser.hidden);
-        const double error = squared_error(predictions, labels, weights_without(labels, folds, chooser.hidden, no_fold));
+        const double error =
+            squared_error(predictions, labels, weights_without(labels, folds, chooser.hidden, no_fold));
         chooser.consider({{penalties[penalty], share}, std::move(predictions)}, error);
       });
     }

@@ -11,6 +11,9 @@ namespace {
 
 // Only a far too light penalty gets here, and stopping early then acts as a heavier one.
 constexpr int most_steps = 400;
+// Rounding lets the leading eigenvectors creep back in, and each must then be found again. The first Lanczos vectors
+// span them, so later ones are kept orthogonal to those.
+constexpr size_t remembered_vectors = 40;
 
 double length_of(const Matrix& vector) { return std::sqrt(dot(vector.values, vector.values)); }
 
@@ -31,7 +34,10 @@ LabelScale LabelScale::of(const RidgeLabels& labels, size_t target, std::span<co
 }
 
 RidgePath::RidgePath(const Problem& problem, std::span<const float> row_weights)
-    : problem_(problem), roots_(problem.labels.values.columns, row_weights.size()), current_(roots_), previous_(roots_) {
+    : problem_(problem),
+      roots_(problem.labels.values.columns, row_weights.size()),
+      current_(roots_),
+      previous_(roots_) {
   for (size_t target = 0; target < roots_.rows; ++target) {
     const LabelScale scale = scales_.emplace_back(LabelScale::of(problem.labels, target, row_weights));
     for (size_t row = 0; row < roots_.columns; ++row) {
@@ -77,6 +83,8 @@ void RidgePath::step(const Matrix& duals, const Matrix& predictions) {
   add_scaled(next.values, static_cast<float>(-coupling_), previous_.values);
   const double diagonal = dot(next.values, current_.values);
   add_scaled(next.values, static_cast<float>(-diagonal), current_.values);
+  if (earliest_.size() < remembered_vectors) earliest_.push_back(current_);
+  for (const Matrix& early : earliest_) add_scaled(next.values, -dot(next.values, early.values), early.values);
   remove_intercepts(next);
   const double next_coupling = length_of(next);
   ++steps_;

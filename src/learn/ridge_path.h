@@ -59,9 +59,10 @@ class RidgePath {
 
   Problem problem_;
   std::vector<LabelScale> scales_;
-  Matrix roots_;  // [target][row]: the square root of each label's weight, or 0.
+  Matrix roots_;               // [target][row]: the square root of each label's weight, or 0.
   Matrix current_, previous_;  // Lanczos vectors.
-  double coupling_ = 0;        // Between those two.
+  std::vector<Matrix> earliest_;
+  double coupling_ = 0;  // Between the current and the previous one.
   double small_residual_ = 0;
   int steps_ = 0;
   std::vector<Recurrence> recurrences_;
