@@ -6,15 +6,17 @@
 
 #include "grade/grader.h"
 #include "repjudge/common_options.h"
+#include "repjudge/defaults.h"
 
 namespace repjudge {
 
 // A trained read-out of a backbone's hidden states, with its prompt, rubric and card. It is defined in probe_parts.h.
 struct Probe;
 
-inline constexpr std::string_view default_probe = "reasoning";
+// On a row that is unlike the probe's training data.
+inline constexpr std::string_view unfamiliar_flag = "unfamiliar";
 
-// Whether this names a built-in probe, or a file that by its extension or first bytes is meant to be a probe.
+// Whether this names a built-in probe, or a file that by its extension is meant to be a probe.
 bool names_a_probe(const std::string& name_or_path);
 // A built-in probe's name, or a file. It checks the whole file, and loads no backbone.
 std::shared_ptr<const Probe> load_probe(const std::string& name_or_path);
@@ -26,7 +28,13 @@ bool reads_references(const Probe& probe);
 std::string card_text(const Probe& probe);
 std::string card_json(const Probe& probe);
 
+struct ScoringSettings {
+  bool explain = false;  // Adds the note column "explanation".
+  std::string backbone;  // Where the probe's backbone is now, if it has moved.
+};
+
 // Grades each example's `response`, and ignores `rival`. The backbone is opened by the first call of grade().
-std::unique_ptr<Grader> make_probe_grader(std::shared_ptr<const Probe> probe, const ComputeOptions& options);
+std::unique_ptr<Grader> make_probe_grader(std::shared_ptr<const Probe> probe, const ComputeOptions& options,
+                                          const ScoringSettings& settings = {});
 
 }  // namespace repjudge

@@ -1,1 +1,1 @@
-repjudge_layer(report USES repjudge_base)
+repjudge_layer(report USES repjudge_probe)

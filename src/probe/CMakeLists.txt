@@ -1,0 +1,3 @@
+pkg_check_modules(PROBE_LIBRARIES REQUIRED IMPORTED_TARGET GLOBAL libutf8proc libxxhash)
+repjudge_layer(probe SUBFOLDERS training USES repjudge_engine repjudge_grade repjudge_learn repjudge_stats)
+target_link_libraries(repjudge_probe PRIVATE nlohmann_json::nlohmann_json PkgConfig::PROBE_LIBRARIES)

@@ -1,0 +1,42 @@
+#include "probe/backbone.h"
+
+#include <future>
+
+namespace repjudge {
+
+Backbone::Backbone(std::shared_ptr<const Checkpoint> checkpoint, int depth, ComputeOptions options)
+    : checkpoint_(std::move(checkpoint)), depth_(depth), options_(std::move(options)) {}
+
+const Tokenizer& Backbone::tokenizer() {
+  if (!tokenizer_) tokenizer_ = Tokenizer::load(checkpoint_->tokenizer_path());
+  return *tokenizer_;
+}
+
+std::vector<RowReading> Backbone::read(std::span<const Example* const> examples, const ReadingPlan& plan,
+                                       Observer& observer) {
+  if (examples.empty()) return {};
+  if (!engine_) {
+    auto loading_tokenizer = std::async(std::launch::async, [this] { tokenizer(); });
+    engine_ = std::make_unique<Engine>(checkpoint_, depth_, options_, observer);
+    loading_tokenizer.get();
+  }
+
+  const std::vector<int32_t> preamble = preamble_tokens(plan.prompt, tokenizer());
+  const LeadRoom room = [&](size_t body_tokens) { return engine_->lead_room(preamble.size(), body_tokens); };
+  std::vector<Passage> passages(examples.size());
+  std::vector<RowReading> rows(examples.size());
+  engine_->threads().for_each(examples.size(), [&](size_t row, int /*worker*/) {
+    PreparedRow prepared = prepare_row(*examples[row], plan.prompt, plan.spans, *tokenizer_, room);
+    rows[row] = {{}, prepared.lost_turns, prepared.passage.spans, std::move(prepared.sentence_starts)};
+    passages[row] = std::move(prepared.passage);
+  });
+
+  std::vector<Reading> readings = engine_->read(preamble, passages, plan.request, observer);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    rows[row].history_cut = rows[row].history_cut || readings[row].dropped_lead > 0;
+    rows[row].states = std::move(readings[row]);
+  }
+  return rows;
+}
+
+}  // namespace repjudge

@@ -1,0 +1,88 @@
+#include "probe/score_map.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace repjudge {
+namespace {
+
+using Knot = ScoreMap::Knot;
+
+int lowest_passing_level(const Scale& scale) { return static_cast<int>(std::ceil(scale.pass)); }
+
+bool ascends(const Knot& first, const Knot& second) { return first.raw < second.raw && first.score < second.score; }
+
+// Where the score should cross from each level that occurs to the next.
+std::vector<Knot> level_boundaries(std::span<const double> raws, std::span<const double> labels, const Scale& scale) {
+  std::vector<int> levels;
+  for (const double label : labels) levels.push_back(level_of(label, scale));
+  std::vector<int> occurring = levels;
+  std::ranges::sort(occurring);
+  occurring.erase(std::unique(occurring.begin(), occurring.end()), occurring.end());
+  for (int& level : levels) level = std::ranges::lower_bound(occurring, level) - occurring.begin();
+
+  std::vector<Knot> knots;
+  const std::vector<float> cuts = fit_cut_points(raws, levels, occurring.size());
+  for (size_t cut = 0; cut < cuts.size(); ++cut) {
+    const bool crosses_pass_mark = occurring[cut] < scale.pass && occurring[cut + 1] >= scale.pass;
+    if (!crosses_pass_mark) knots.push_back({cuts[cut], (occurring[cut] + occurring[cut + 1]) / 2.0});
+  }
+  return knots;
+}
+
+}  // namespace
+
+int level_of(double score, const Scale& scale) {
+  const int nearest = static_cast<int>(std::ceil(score - 0.5)), passing = lowest_passing_level(scale);
+  return score >= scale.pass ? std::max(nearest, passing) : std::min(nearest, passing - 1);
+}
+
+AspectGrade ScoreMap::grade(double raw, const Scale& scale) const {
+  const auto toward = [&](double end, const Knot& outer) {
+    const double distance = std::abs(raw - outer.raw);
+    return std::lerp(outer.score, end, distance / (distance + reach));
+  };
+  const auto above = std::ranges::upper_bound(knots, raw, {}, &Knot::raw);
+  double score = 0;
+  if (above == knots.begin()) {
+    score = toward(scale.low, knots.front());
+  } else if (above == knots.end()) {
+    score = toward(scale.high, knots.back());
+  } else {
+    const Knot& below = *(above - 1);
+    score = std::lerp(below.score, above->score, (raw - below.raw) / (above->raw - below.raw));
+  }
+  return {.score = score, .level = level_of(score, scale), .pass_probability = probability(raw)};
+}
+
+bool ScoreMap::is_valid(const Scale& scale) const {
+  const auto is_moderate = [](double number) { return std::abs(number) < 1e30; };
+  return !knots.empty() && knots.front().score > scale.low && knots.back().score < scale.high &&
+         std::ranges::adjacent_find(knots, std::not_fn(ascends)) == knots.end() && is_moderate(knots.front().raw) &&
+         is_moderate(knots.back().raw) && reach > 0 && is_moderate(reach) && probability.slope >= 0 &&
+         is_moderate(probability.slope) && is_moderate(probability.intercept);
+}
+
+ScoreMap fit_score_map(std::span<const double> raws, std::span<const double> labels, const Scale& scale,
+                       std::span<const double> weights) {
+  std::vector<int> passed;
+  for (const double label : labels) passed.push_back(label >= scale.pass);
+  const auto [least, most] = std::ranges::minmax(raws);
+  // A sample of a few hundred spans about six standard deviations.
+  ScoreMap map{.probability = fit_platt(raws, passed, weights), .reach = std::max((most - least) / 6, 1e-6)};
+
+  // A flat or nearly flat probability crosses a half nowhere near the data, and all rows fall on one side.
+  const Platt& platt = map.probability;
+  const double even_odds = platt.slope > 0 ? -platt.intercept / platt.slope : std::copysign(HUGE_VAL, -platt.intercept);
+  const Knot pass{std::clamp(even_odds, least - 6 * map.reach, most + 6 * map.reach), scale.pass};
+
+  for (const Knot& knot : level_boundaries(raws, labels, scale)) {
+    const bool agrees_with_pass = ascends(knot, pass) || ascends(pass, knot);
+    if (agrees_with_pass && (map.knots.empty() || ascends(map.knots.back(), knot))) map.knots.push_back(knot);
+  }
+  map.knots.insert(std::ranges::upper_bound(map.knots, pass.raw, {}, &Knot::raw), pass);
+  return map;
+}
+
+}  // namespace repjudge

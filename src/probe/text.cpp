@@ -1,0 +1,137 @@
+#include "probe/text.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+namespace repjudge {
+namespace {
+
+// Calls `visit(character, start, end)` for each character.
+template <class Visit>
+void each_character(std::string_view text, Visit visit) {
+  for (size_t start = 0; start < text.size();) {
+    int32_t character = 0;
+    const auto size =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()) + start, text.size() - start, &character);
+    const size_t end = start + std::max<ptrdiff_t>(size, 1);
+    visit(character, start, end);
+    start = end;
+  }
+}
+
+bool is_blank(int32_t character) {
+  const auto category = utf8proc_category(character);
+  return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CF;
+}
+
+bool is_letter_or_digit(int32_t character) {
+  const auto category = utf8proc_category(character);
+  return category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+}
+
+bool is_ideograph(int32_t character) {
+  return utf8proc_category(character) == UTF8PROC_CATEGORY_LO && utf8proc_charwidth(character) == 2;
+}
+
+bool is_one_of(int32_t character, std::u32string_view set) { return set.find(character) != std::u32string_view::npos; }
+
+std::vector<std::string> runs_of_three(const std::vector<std::string>& words) {
+  std::vector<std::string> runs;
+  for (size_t last = 2; last < words.size(); ++last)
+    runs.push_back(words[last - 2] + ' ' + words[last - 1] + ' ' + words[last]);
+  return runs;
+}
+
+float share_found(const std::vector<std::string>& sought, const std::vector<std::string>& among) {
+  const std::unordered_set<std::string_view> known(among.begin(), among.end());
+  const float found = std::ranges::count_if(sought, [&](const std::string& one) { return known.contains(one); });
+  return sought.empty() ? 0 : found / sought.size();
+}
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  size_t first = text.size(), last = 0;
+  each_character(text, [&](int32_t character, size_t start, size_t end) {
+    if (is_blank(character)) return;
+    first = std::min(first, start);
+    last = end;
+  });
+  return first < last ? text.substr(first, last - first) : "";
+}
+
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  bool within_word = false;
+  each_character(text, [&](int32_t character, size_t /*start*/, size_t /*end*/) {
+    if (!is_letter_or_digit(character)) {
+      within_word = false;
+      return;
+    }
+    if (!within_word || is_ideograph(character)) words.emplace_back();
+    uint8_t bytes[4];
+    words.back().append(bytes, bytes + utf8proc_encode_char(utf8proc_tolower(character), bytes));
+    within_word = !is_ideograph(character);
+  });
+  return words;
+}
+
+std::vector<size_t> sentence_starts(std::string_view text) {
+  std::vector<size_t> starts = {0};
+  bool has_letter = false, after_stop = false, ended = false;
+  each_character(text, [&](int32_t character, size_t start, size_t /*end*/) {
+    if (is_blank(character)) {
+      ended = ended || after_stop || character == '\n';
+      return;
+    }
+    if (is_one_of(character, U"”’」』）")) return;
+    if (ended) {
+      starts.push_back(start);
+      has_letter = false;
+    }
+    has_letter = has_letter || (is_letter_or_digit(character) && !is_one_of(character, U"0123456789"));
+    // The dot of a list's "2." ends nothing.
+    after_stop = has_letter && is_one_of(character, U".!?");
+    ended = is_one_of(character, U"。！？");
+  });
+  return starts;
+}
+
+std::string on_one_line(std::string_view text) {
+  std::string line;
+  each_character(text, [&](int32_t character, size_t start, size_t end) {
+    if (!is_blank(character)) {
+      line += text.substr(start, end - start);
+    } else if (!line.ends_with(' ')) {
+      line += ' ';
+    }
+  });
+  return line;
+}
+
+size_t character_count(std::string_view text) {
+  size_t count = 0;
+  each_character(text, [&](int32_t /*character*/, size_t /*start*/, size_t /*end*/) { ++count; });
+  return count;
+}
+
+bool has_ideographs(std::string_view text) {
+  bool found = false;
+  each_character(
+      text, [&](int32_t character, size_t /*start*/, size_t /*end*/) { found = found || is_ideograph(character); });
+  return found;
+}
+
+TextMeasures measure_text(const Example& example, bool with_reference) {
+  const std::vector<std::string> words = words_of(example.response), runs = runs_of_three(words);
+  const float distinct = std::unordered_set<std::string_view>(runs.begin(), runs.end()).size();
+  return {.log_length = static_cast<float>(std::log1p(words.size())),
+          .repetition = runs.empty() ? 0 : 1 - distinct / runs.size(),
+          .echo = share_found(runs, runs_of_three(words_of(example.question))),
+          .reference_overlap = with_reference ? share_found(words_of(example.reference.value_or("")), words) : 0};
+}
+
+}  // namespace repjudge
