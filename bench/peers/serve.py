@@ -1,6 +1,6 @@
 """Puts a peer behind the protocol of engine_speed, so that one loop times every engine.
 
-The rows follow the preamble. For each line {"preamble": [ids], "rows": [[ids], ...]} it prints
+Rows start with the preamble. For each line {"preamble": [ids], "rows": [[ids], ...]} it prints
 {"seconds": s, "features": [[floats], ...]}.
 """
 
@@ -31,7 +31,7 @@ def load(engine: str, model: Model, cache: Path, threads: int, isa: str) -> runn
 def main(engine: str, model: str, cache: str, threads: str, isa: str) -> None:
     forward = load(engine, MODELS[model], Path(cache), int(threads), isa)
     for request in map(json.loads, sys.stdin):
-        ids = np.array([request["preamble"] + row for row in request["rows"]])
+        ids = np.array(request["rows"])
         start = time.perf_counter()
         features = forward(ids)[:, len(request["preamble"]) :].mean(axis=1)
         seconds = time.perf_counter() - start

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 
@@ -47,10 +46,6 @@ def command(engine: Engine, model: Model, settings: Settings) -> list[object]:
     return process.python_module("serve", engine.name, model.name, settings.cache, settings.threads, settings.isa)
 
 
-def request(preamble: Row, rows: Iterable[Row]) -> dict[str, object]:
-    return {"preamble": preamble, "rows": [row[len(preamble) :] for row in rows]}
-
-
 def time_cell(
     ask: process.Ask, preamble: Row, rows: list[Row], rows_a_batch: int, least_batches: int, seconds: float
 ) -> tuple[Cell, list[list[float]]]:
@@ -58,7 +53,9 @@ def time_cell(
     times: list[float] = []
     features: list[list[float]] = []
     while len(times) < least_batches or sum(times) + min(times) < seconds:
-        reply = ask(request(preamble, islice(supply, rows_a_batch)))
+        reply = ask({"preamble": preamble, "rows": list(islice(supply, rows_a_batch))})
+        if len(reply["features"]) < rows_a_batch or not np.isfinite(reply["features"]).all():
+            raise process.EngineFailure("it returned no features, or some that are not finite")
         times.append(reply["seconds"])
         features += reply["features"]
     rate = rows_a_batch / min(times)
@@ -88,7 +85,7 @@ def time_engine(engine: Engine, model: Model, rows: Rows, settings: Settings) ->
     try:
         prepare(engine, model, rows, settings)
         with process.converse(command(engine, model, settings), settings.isa) as ask:
-            ask(request(rows.preamble, [rows.reference[0][:WARM_UP_LENGTH]]))
+            ask({"preamble": rows.preamble, "rows": [rows.reference[0][:WARM_UP_LENGTH]]})
             rate = math.inf
             for length in sorted(settings.lengths):
                 if length >= LONG_ROW and engine is PAPER:
