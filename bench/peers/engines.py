@@ -31,6 +31,7 @@ ISA_ENVIRONMENT = {
     "avx2": {
         "REPJUDGE_ISA": "avx2",
         "ONEDNN_MAX_CPU_ISA": "AVX2",  # PyTorch, OpenVINO and the bare rate
+        "OV_CPU_MAX_ISA": "AVX2",  # Without it, OpenVINO plans for VNNI and returns empty results.
         "ATEN_CPU_CAPABILITY": "avx2",
         "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     },
