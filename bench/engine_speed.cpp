@@ -10,11 +10,11 @@
 using namespace repjudge;
 
 int main(int argc, char** argv) try {
-  if (argc != 5) throw std::invalid_argument("usage: engine_speed MODEL DEPTH DTYPE THREADS");
+  if (argc != 5 && argc != 6) throw std::invalid_argument("usage: engine_speed MODEL DEPTH DTYPE THREADS [DEVICE]");
   Observer silent;
   const int depth = std::stoi(argv[2]);
-  Engine engine(Checkpoint::open(argv[1], "", silent), depth, {.dtype = argv[3], .threads = std::stoi(argv[4])},
-                silent);
+  Engine engine(Checkpoint::open(argv[1], "", silent), depth,
+                {.dtype = argv[3], .device = argc == 6 ? argv[5] : "cpu", .threads = std::stoi(argv[4])}, silent);
 
   for (std::string line; std::getline(std::cin, line);) {
     const auto job = nlohmann::json::parse(line);

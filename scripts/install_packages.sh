@@ -7,7 +7,7 @@ declare -A groups=(
     libarchive-dev libboost-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libexpat1-dev
     libfmt-dev liblbfgs-dev libpcre2-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev libssl-dev
     libtomlplusplus-dev libutf8proc-dev libxlsxwriter-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev"
-  [test]="libgmock-dev libgtest-dev librapidcheck-dev"
+  [test]="libgmock-dev libgtest-dev librapidcheck-dev libboost-context-dev"
   [lint]="clang-format-22 clang-tidy-22 libdnnl-dev libomp-22-dev"
   [bench]="libdnnl-dev"
 )

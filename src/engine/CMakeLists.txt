@@ -1,3 +1,21 @@
-repjudge_layer(engine SUBFOLDERS cpu USES repjudge_compute repjudge_model)
+repjudge_layer(engine SUBFOLDERS cpu cuda USES repjudge_compute repjudge_model)
 repjudge_for_each_isa(repjudge_engine cpu/simd/attention_kernels.cpp)
 target_compile_options(repjudge_engine PRIVATE -O3)
+
+option(REPJUDGE_CUDA "Build the CUDA plug-in if nvcc is found" ON)
+if(REPJUDGE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(REPJUDGE_CUDA AND CMAKE_CUDA_COMPILER)
+  # Machine code for Ampere and Hopper, and PTX that the driver compiles for later GPUs.
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(repjudge_cuda MODULE cuda/device/cuda_device.cu)
+  target_include_directories(repjudge_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(repjudge_cuda PRIVATE CUDA::cublasLt)
+  set_target_properties(repjudge_cuda PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR} CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden COMPILE_OPTIONS "")
+  add_dependencies(repjudge_engine repjudge_cuda)
+endif()

@@ -4,8 +4,14 @@
 #include <vector>
 
 #include "engine/batch.h"
+#include "repjudge/error.h"
 
 namespace repjudge {
+
+struct OutOfDeviceMemory : Error {
+  OutOfDeviceMemory()
+      : Error(ErrorKind::system, "the GPU is out of memory. Free some, use a smaller backbone, or use --device cpu.") {}
+};
 
 // The steps of a forward pass on one device. A back end owns its weights and its scratch: the residual stream of a
 // whole batch, one block's keys and values, and what passes between the steps of one slice.
@@ -13,8 +19,11 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  // How many tokens keep the device busy.
+  // How many tokens keep the device busy, and how many it likes in a batch.
   virtual size_t slice_tokens() const = 0;
+  virtual size_t batch_tokens() const = 0;
+  // After OutOfDeviceMemory, lowers both if it can.
+  virtual bool shrink() { return false; }
 
   // Starts a batch, which must outlast the steps below.
   virtual void embed(const Batch& batch) = 0;
@@ -30,7 +39,7 @@ class Backend {
   virtual void normalize_residual() = 0;
 
   // Appends the slice's current queries, keys and values, to make a Prefix.
-  virtual void copy_projections(const Slice& slice, std::vector<float>& out) = 0;
+  virtual void copy_projections(int block, const Slice& slice, std::vector<float>& out) = 0;
 
   // Pools the residual stream over ranges of the batch's tokens, none empty: [range][pooling][hidden]. A mean is left
   // as a sum, so that ranges can be joined.

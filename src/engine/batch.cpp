@@ -13,6 +13,12 @@ size_t Batch::add(std::span<const int32_t> ids, std::optional<size_t> parent) {
   return segments.size() - 1;
 }
 
+size_t Batch::positions() const {
+  size_t count = 0;
+  for (const Segment& segment : segments) count = std::max(count, segment.position + segment.length);
+  return count;
+}
+
 std::vector<Slice> slices_of(const Batch& batch, size_t most_tokens) {
   std::vector<Slice> slices;
   if (batch.tokens.empty()) return slices;

@@ -31,6 +31,8 @@ struct Batch {
 
   // Returns the new segment's index.
   size_t add(std::span<const int32_t> ids, std::optional<size_t> parent = std::nullopt);
+  // One more than its last position.
+  size_t positions() const;
 };
 
 // The part of a segment that falls in a slice.

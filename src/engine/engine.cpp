@@ -7,6 +7,8 @@
 
 #include "base/fail.h"
 #include "engine/cpu/cpu_backend.h"
+#include "engine/cross_check.h"
+#include "engine/cuda/cuda_backend.h"
 #include "engine/forward.h"
 #include "engine/gatherer.h"
 
@@ -22,14 +24,14 @@ constexpr size_t kLongestWindow = 8192;
 // The huge activations sit on the first token and the first delimiters.
 constexpr size_t kExactTokens = 16;
 
-// Several slices a batch let a block's weights be fetched from memory once for all of them.
-constexpr size_t kSlicesPerBatch = 8;
-constexpr size_t kMostBatchTokens = 16384;
+bool on_gpu(const ComputeOptions& options) {
+  if (options.device == "cpu") return false;
+  if (options.device != "cuda") fail(ErrorKind::usage, "--device is \"{}\". Give cpu or cuda.", options.device);
+  if (options.dtype == "f32") fail(ErrorKind::usage, "--device cuda computes in bf16. For f32, use --device cpu.");
+  return true;
+}
 
 Precision precision_of(const ComputeOptions& options) {
-  if (options.device != "cpu") {
-    fail(ErrorKind::usage, "--device is {}, but this version runs on the CPU only. Leave it out.", options.device);
-  }
   if (options.dtype == "int8") return Precision::int8;
   if (options.dtype == "bf16") return Precision::bf16;
   if (options.dtype == "f32") return Precision::f32;
@@ -67,13 +69,27 @@ struct Engine::State {
     return context - preamble_tokens;
   }
 
+  std::unique_ptr<Backend> exact_backend(Observer& observer) {
+    return make_cpu_backend(model, Precision::f32, threads, observer);
+  }
+
+  template <class Work>
+  auto in_smaller_batches_if_need_be(Work work) {
+    for (;;) {
+      try {
+        return work();
+      } catch (const OutOfDeviceMemory&) {
+        if (!backend->shrink()) throw;
+      }
+    }
+  }
+
   const Prefix& prefix_for(std::span<const int32_t> preamble, Observer& observer) {
     std::vector<int32_t> key(preamble.begin(), preamble.end());
     if (const auto found = prefixes.find(key); found != prefixes.end()) return found->second;
     Prefix prefix;
     const size_t exact = std::min(preamble.size(), kExactTokens);
-    extend_prefix(*make_cpu_backend(model, Precision::f32, threads, observer), model, preamble.first(exact), prefix,
-                  observer);
+    extend_prefix(*exact_backend(observer), model, preamble.first(exact), prefix, observer);
     extend_prefix(*backend, model, preamble.subspan(exact), prefix, observer);
     return prefixes.emplace(std::move(key), std::move(prefix)).first->second;
   }
@@ -82,7 +98,14 @@ struct Engine::State {
 Engine::Engine(std::shared_ptr<const Checkpoint> checkpoint, int depth, const ComputeOptions& options,
                Observer& observer)
     : state_(new State{StoredModel(std::move(checkpoint), depth), ThreadPool(options.threads)}) {
-  state_->backend = make_cpu_backend(state_->model, precision_of(options), state_->threads, observer);
+  State& state = *state_;
+  if (!on_gpu(options)) {
+    state.backend = make_cpu_backend(state.model, precision_of(options), state.threads, observer);
+    return;
+  }
+  state.backend = make_cuda_backend(state.model, state.threads, observer);
+  state.in_smaller_batches_if_need_be(
+      [&] { cross_check(*state.backend, *state.exact_backend(observer), state.model, observer); });
 }
 
 Engine::~Engine() = default;
@@ -103,14 +126,16 @@ std::vector<Reading> Engine::read(std::span<const int32_t> preamble, std::span<c
   }
 
   const size_t window = state_->window(preamble.size());
-  const size_t budget = std::min(kSlicesPerBatch * backend.slice_tokens(), kMostBatchTokens);
-  Gatherer gatherer(passages, request, model.config());
-  pack_passages(passages, state_->prefix_for(preamble, observer), window, budget, [&](const PackedBatch& packed) {
-    gatherer.start(packed);
-    run_forward(backend, model, packed.batch, request, [&](size_t place) { gatherer.take(backend, place); }, observer);
+  std::vector<Reading> readings = state_->in_smaller_batches_if_need_be([&] {
+    Gatherer gatherer(passages, request, model.config());
+    const Prefix& prefix = state_->prefix_for(preamble, observer);
+    pack_passages(passages, prefix, window, backend.batch_tokens(), [&](const PackedBatch& packed) {
+      gatherer.start(packed);
+      run_forward(
+          backend, model, packed.batch, request, [&](size_t place) { gatherer.take(backend, place); }, observer);
+    });
+    return std::move(gatherer).finish();
   });
-
-  std::vector<Reading> readings = std::move(gatherer).finish();
   for (const Reading& reading : readings) {
     if (all_finite(reading.pooled) && all_finite(reading.entropy)) continue;
     fail(ErrorKind::model, "{} gave NaN or infinity in its hidden states. Check its weights with transformers.",
@@ -126,6 +151,7 @@ size_t Engine::lead_room(size_t preamble_tokens, size_t body_tokens) const {
 ThreadPool& Engine::threads() { return state_->threads; }
 
 std::string Engine::arithmetic(const ComputeOptions& options) {
+  if (on_gpu(options)) return fmt::format("cuda bf16 v{}", kArithmeticVersion);
   // Native bf16 products matter only to that precision.
   const InstructionSet set = precision_of(options) == Precision::bf16
                                  ? chosen_instruction_set()

@@ -13,8 +13,8 @@
 
 namespace repjudge {
 
-// Turns token ids into pooled hidden states. A passage's reading is the same bits whatever is read beside it, in any
-// order, on any number of threads. One thread at a time may use an engine.
+// Turns token ids into pooled hidden states. On the CPU, a passage's reading is the same bits whatever is read beside
+// it, in any order, on any number of threads. One thread at a time may use an engine.
 class Engine {
  public:
   // Loads only the first `depth` blocks: the deepest layer that will be asked for.

@@ -10,7 +10,7 @@ void run_block(Backend& backend, int block, std::span<const Slice> slices, bool 
   for (const Slice& slice : slices) {
     observer.stop_if_cancelled();
     backend.normalize_and_project_qkv(block, slice);
-    if (projections != nullptr) backend.copy_projections(slice, *projections);
+    if (projections != nullptr) backend.copy_projections(block, slice, *projections);
     backend.attend(block, slice, with_entropy);
     backend.add_attention_output(block, slice);
 

@@ -45,6 +45,12 @@ StoredModel::StoredModel(std::shared_ptr<const Checkpoint> source, int depth) : 
   if (depth == config().layers) final_norm = checkpoint->tensor("norm.weight", {config().hidden}).read_floats();
 }
 
+std::vector<int32_t> arbitrary_tokens(const ModelConfig& config, int count) {
+  std::vector<int32_t> tokens(count);
+  for (int i = 0; i < count; ++i) tokens[i] = (300 + 157 * i) % config.vocabulary;
+  return tokens;
+}
+
 void fail_not_finite(const StoredTensor& tensor) {
   fail(ErrorKind::model, "{}: {} holds NaN or infinity. The checkpoint is damaged: download or export it again.",
        tensor.origin, tensor.name);

@@ -38,6 +38,9 @@ struct StoredModel {
   std::vector<float> final_norm;  // Empty unless every block is there.
 };
 
+// The same token ids on every run, for inputs whose meaning does not matter.
+std::vector<int32_t> arbitrary_tokens(const ModelConfig& config, int count);
+
 [[noreturn]] void fail_not_finite(const StoredTensor& tensor);
 
 }  // namespace repjudge

@@ -28,7 +28,7 @@ Passage passage_of(std::vector<int32_t> lead, std::vector<int32_t> body) {
 
 bool same_bits(const Reading& a, const Reading& b) { return a.pooled == b.pooled && a.entropy == b.entropy; }
 
-TEST_P(EveryBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
+TEST_P(EveryCpuBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
   Random random(3);
   const std::vector<int32_t> preamble = random_tokens(19, random);
   std::vector<Passage> passages;
@@ -54,6 +54,49 @@ TEST_P(EveryBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
     }
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Engine, EveryCpuBackend, ::testing::Values("portable", "avx2", "avx512", "avx512-bf16"));
+
+// Mixed lengths, shared questions, and more tokens than a small device holds at once.
+void expect_a_batch_to_match_the_cpu(const ComputeOptions& options, double tolerance) {
+  Random random(6);
+  const std::vector<int32_t> preamble = random_tokens(70, random), lead = random_tokens(67, random);
+  std::vector<Passage> passages;
+  for (const size_t length : {1, 64, 300, 0, 65, 129}) {
+    passages.push_back(
+        passage_of(length % 2 == 0 ? lead : random_tokens(length / 2, random), random_tokens(length, random)));
+  }
+  Observer silent;
+  const auto read_on = [&](const ComputeOptions& where) {
+    return Engine(tiny_model("llama"), 2, where, silent).read(preamble, passages, everything(2), silent);
+  };
+  const std::vector<Reading> got = read_on(options), expected = read_on({.dtype = "f32"});
+  for (size_t row = 0; row < passages.size(); ++row) {
+    EXPECT_LT(relative_error(got[row].pooled, expected[row].pooled), tolerance) << row;
+    EXPECT_LT(relative_error(got[row].entropy, expected[row].entropy), tolerance) << row;
+  }
+}
+
+TEST_P(EveryBackend, ABatchMatchesF32OnTheCpu) {
+  expect_a_batch_to_match_the_cpu(compute(precisions().back().first), precisions().back().second);
+}
+
+TEST_P(EmulatedGpu, ShortOfMemoryItReadsSmallerBatches) {
+  setenv("EMULATED_GPU_BYTES", "1500000", 1);
+  expect_a_batch_to_match_the_cpu(compute("bf16"), 0.03);
+}
+
+TEST_P(EmulatedGpu, WithNoRoomForTheWeightsItSaysSo) {
+  setenv("EMULATED_GPU_BYTES", "1000", 1);
+  EXPECT_THAT(error_of([&] { Engine(tiny_model("llama"), 2, compute("bf16"), silent); }), HasSubstr("out of memory"));
+}
+
+TEST_P(EmulatedGpu, ADeviceThatDisagreesWithTheCpuIsRefused) {
+  setenv("EMULATED_GPU_FAULT", "1", 1);
+  EXPECT_THAT(error_of([&] { Engine(tiny_model("llama"), 2, compute("bf16"), silent); }), HasSubstr("disagree"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Engine, EmulatedGpu, ::testing::Values("emulated-cuda"));
 
 class OneEngine : public ::testing::Test {
  protected:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compute/instruction_set.h"
+#include "engine/cuda/open_device.h"
 #include "engine/engine.h"
 
 namespace repjudge::testing {
@@ -33,16 +34,38 @@ inline FeatureRequest everything(int depth) {
   return request;
 }
 
-// The conformance suite: each of its tests runs on every instruction set that this processor has.
-class EveryBackend : public ::testing::TestWithParam<InstructionSet> {
+// The conformance suite. Its parameter is an instruction set, "cuda", or "emulated-cuda": the same kernels on the CPU.
+class EveryBackend : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (GetParam() > best_instruction_set()) GTEST_SKIP() << "this processor lacks " << name_of(GetParam());
-    setenv("REPJUDGE_ISA", std::string(name_of(GetParam())).c_str(), 1);
+    setenv("REPJUDGE_PLUGINS", GetParam() == "cuda" ? PLUGIN_FOLDER : EMULATOR_FOLDER, 1);
+    if (!on_gpu()) setenv("REPJUDGE_ISA", GetParam().c_str(), 1);
+    try {
+      chosen_instruction_set();
+      if (on_gpu()) open_device();
+    } catch (const Error& error) {
+      GTEST_SKIP() << error.what();
+    }
   }
-  void TearDown() override { unsetenv("REPJUDGE_ISA"); }
+  void TearDown() override {
+    for (const char* name : {"REPJUDGE_ISA", "EMULATED_GPU_BYTES", "EMULATED_GPU_FAULT"}) unsetenv(name);
+  }
+
+  static bool on_gpu() { return GetParam().ends_with("cuda"); }
+  static ComputeOptions compute(const std::string& dtype) {
+    return {.dtype = dtype, .device = on_gpu() ? "cuda" : "cpu"};
+  }
+  // Each precision of this back end, and the relative error that it may have. A product adds about 2^-8 in bf16 and
+  // 2^-6.5 in int8, which the tiny models' sharp attention magnifies.
+  static std::vector<std::pair<std::string, double>> precisions() {
+    if (on_gpu()) return {{"bf16", 0.03}};
+    return {{"f32", 1e-4}, {"bf16", 0.03}, {"int8", 0.1}};
+  }
 
   Observer silent;
 };
+
+class EveryCpuBackend : public EveryBackend {};
+class EmulatedGpu : public EveryBackend {};
 
 }  // namespace repjudge::testing

@@ -14,7 +14,7 @@ std::vector<int32_t> ids_in(const SafetensorsFile& golden) {
 }
 
 // The worst layer's error, with the golden tokens split into a preamble, a lead and a body.
-double worst_layer_error(const std::string& name, const std::string& dtype, size_t preamble, size_t lead) {
+double worst_layer_error(const std::string& name, const ComputeOptions& options, size_t preamble, size_t lead) {
   const SafetensorsFile golden("tests/data/models/" + name + "/golden.safetensors");
   const std::vector<int32_t> ids = ids_in(golden);
   const std::vector<float> hidden = golden.tensor("hidden").read_floats();
@@ -25,7 +25,7 @@ double worst_layer_error(const std::string& name, const std::string& dtype, size
   Passage passage{{ids.begin() + preamble, ids.begin() + preamble + lead}, {ids.begin() + preamble + lead, ids.end()}};
   for (size_t token = 0; token < tokens; ++token) passage.spans.push_back({token, token + 1});
   Observer silent;
-  Engine engine(model, depth, {.dtype = dtype, .threads = 1}, silent);
+  Engine engine(model, depth, options, silent);
   const Reading reading =
       engine.read(std::span(ids).first(preamble), {&passage, 1}, {.layers = everything(depth).layers}, silent).front();
 
@@ -39,20 +39,13 @@ double worst_layer_error(const std::string& name, const std::string& dtype, size
 
 const std::vector<std::string> kModels = {"llama", "llama3", "qwen2", "qwen3"};
 
-TEST_P(EveryBackend, F32MatchesTransformersAtEveryLayerAndToken) {
+TEST_P(EveryBackend, MatchesTransformersAtEveryLayerAndToken) {
   for (const std::string& name : kModels) {
-    EXPECT_LT(worst_layer_error(name, "f32", 0, 0), 1e-4) << name;
-    EXPECT_LT(worst_layer_error(name, "f32", 3, 18), 1e-4) << name;
-    EXPECT_LT(worst_layer_error(name, "f32", 21, 101), 1e-4) << name;
-  }
-}
-
-// Each product adds an error of about 2^-8 of its size in bf16, and 2^-6.5 in int8. These models' sharp attention
-// magnifies that.
-TEST_P(EveryBackend, LowerPrecisionsStayNearTransformers) {
-  for (const std::string& name : kModels) {
-    EXPECT_LT(worst_layer_error(name, "bf16", 21, 18), 0.03) << name;
-    EXPECT_LT(worst_layer_error(name, "int8", 21, 18), 0.1) << name;
+    for (const auto& [dtype, tolerance] : precisions()) {
+      for (const auto& [preamble, lead] : {std::pair{0, 0}, {3, 18}, {21, 101}}) {
+        EXPECT_LT(worst_layer_error(name, compute(dtype), preamble, lead), tolerance) << name << " " << dtype;
+      }
+    }
   }
 }
 
@@ -79,8 +72,8 @@ TEST_P(EveryBackend, PoolingAndEntropyMatchTransformers) {
             std::array{sum / 80, states.back(), std::ranges::min(states), std::ranges::max(states)}[pooling]);
       }
     }
-    for (const auto& [dtype, tolerance] : {std::pair{"f32", 1e-4}, {"bf16", 0.03}}) {
-      Engine engine(model, depth, {.dtype = dtype}, silent);
+    for (const auto& [dtype, tolerance] : precisions()) {
+      Engine engine(model, depth, compute(dtype), silent);
       const Reading reading = engine.read({}, {&passage, 1}, everything(depth), silent).front();
       EXPECT_LT(relative_error(std::span(reading.pooled).last(4 * width), expected), tolerance) << name;
       EXPECT_LT(relative_error(std::span(reading.entropy).subspan(heads), std::span(entropy).first(depth * heads)),
@@ -90,9 +83,8 @@ TEST_P(EveryBackend, PoolingAndEntropyMatchTransformers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, EveryBackend,
-                         ::testing::Values(InstructionSet::portable, InstructionSet::avx2, InstructionSet::avx512,
-                                           InstructionSet::avx512_bf16));
+INSTANTIATE_TEST_SUITE_P(Engine, EveryBackend,
+                         ::testing::Values("portable", "avx2", "avx512", "avx512-bf16", "cuda", "emulated-cuda"));
 
 TEST(RealWeights, F32MatchesTransformersAtEveryLayer) {
   Observer silent;

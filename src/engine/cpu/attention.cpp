@@ -1,9 +1,9 @@
 #include "engine/cpu/attention.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/fail.h"
+#include "engine/rope_angles.h"
 
 namespace repjudge {
 
@@ -23,34 +23,24 @@ Attention::Attention(const StoredModel& model, AttentionKernels kernels, ThreadP
 void Attention::start(const Batch& batch) {
   batch_ = &batch;
   first_slots_.clear();
-  size_t positions = 0;
   slots_ = round_up(batch.prefix->length, 2);
   for (const Segment& segment : batch.segments) {
     first_slots_.push_back(slots_);
     slots_ += round_up(segment.length, 2);
-    positions = std::max(positions, segment.position + segment.length);
   }
   slots_ += kPieceUnit;  // The last tile of keys reads past them.
   const size_t heads = model_.config().key_heads;
   keys_.reserve(heads * slots_ * padded_size_ / kernels_.numbers_per_word);
   values_.reserve(heads * slots_ * padded_size_ / kernels_.numbers_per_word);
   factors_.reserve(heads * slots_ * kKeyFactors);
-  extend_angles(positions);
+  extend_angles(batch.positions());
 }
 
 void Attention::extend_angles(size_t positions) {
   if (positions <= angle_positions_) return;
   angle_positions_ = std::max(positions, 2 * angle_positions_);
   angles_.reserve(angle_positions_ * head_size_);
-  const ModelConfig& config = model_.config();
-  threads_.for_each(angle_positions_, [&](size_t position, int /*worker*/) {
-    float* row = angles_.data() + position * head_size_;
-    for (size_t i = 0; i < head_size_ / 2; ++i) {
-      const float angle = static_cast<float>(position) * config.rope_frequencies[i];
-      row[i] = std::cos(angle) * config.rope_gain;
-      row[head_size_ / 2 + i] = std::sin(angle) * config.rope_gain;
-    }
-  });
+  fill_rope_angles(model_.config(), {angles_.data(), angle_positions_ * head_size_}, threads_);
 }
 
 HeadRecipe Attention::recipe(const std::vector<float>& gain) {

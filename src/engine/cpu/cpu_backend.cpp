@@ -15,6 +15,10 @@ namespace {
 constexpr size_t kSliceTokensPerThread = 256;
 constexpr size_t kMostSliceTokens = 4096;
 
+// Several slices a batch let a block's weights be fetched from memory once for all of them.
+constexpr size_t kSlicesPerBatch = 8;
+constexpr size_t kMostBatchTokens = 8192;
+
 // Pooling is shared out by columns too, so that one long row uses many threads.
 constexpr size_t kPoolingColumns = 256;
 
@@ -34,12 +38,8 @@ class Activations {
 };
 
 // What the layers are balanced on. A model's large channels are large whatever it reads, so arbitrary tokens serve as
-// well as text does, and fixed ones give every run the same weights.
-std::vector<int32_t> sample_tokens(const ModelConfig& config) {
-  std::vector<int32_t> tokens(24);
-  for (int i = 0; i < std::ssize(tokens); ++i) tokens[i] = (300 + 157 * i) % config.vocabulary;
-  return tokens;
-}
+// well as text does.
+constexpr int kSampleTokens = 24;
 
 struct Block {
   Linear qkv, attention_out, gate_up, down;
@@ -73,10 +73,11 @@ class CpuBackend final : public Backend {
     }
     projector_.keep_packed(layers);
     Prefix unused;
-    extend_prefix(*this, model, sample_tokens(model.config()), unused, observer);
+    extend_prefix(*this, model, arbitrary_tokens(model.config(), kSampleTokens), unused, observer);
   }
 
   size_t slice_tokens() const override { return std::min(kSliceTokensPerThread * threads_.size(), kMostSliceTokens); }
+  size_t batch_tokens() const override { return std::min(kSlicesPerBatch * slice_tokens(), kMostBatchTokens); }
 
   void embed(const Batch& batch) override {
     tokens_ = batch.tokens.size();
@@ -127,7 +128,7 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void copy_projections(const Slice& slice, std::vector<float>& out) override {
+  void copy_projections(int /*block*/, const Slice& slice, std::vector<float>& out) override {
     for (size_t token = 0; token < slice.length; ++token) {
       out.insert(out.end(), qkv_.row(token), qkv_.row(token) + model_.qkv_width());
     }

@@ -1,0 +1,60 @@
+#include "engine/cross_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "engine/forward.h"
+
+namespace repjudge {
+namespace {
+
+// Every block runs the same kernels, so a few are enough.
+constexpr int kBlocks = 3;
+
+// bf16 gives under 0.02, and a wrong kernel gives about 1.
+constexpr double kTolerance = 0.05;
+
+std::vector<float> states_on(Backend& backend, const StoredModel& model, const Batch& batch, Observer& observer) {
+  std::vector<TokenSpan> each_token(batch.tokens.size());
+  for (size_t token = 0; token < each_token.size(); ++token) each_token[token] = {token, token + 1};
+  const FeatureRequest request{.layers = {std::min<int>(kBlocks, model.blocks.size())}};
+  std::vector<float> states;
+  run_forward(
+      backend, model, batch, request, [&](size_t /*place*/) { backend.pool(each_token, request.poolings, states); },
+      observer);
+  return states;
+}
+
+}  // namespace
+
+void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, Observer& observer) {
+  // A prefix, a parent, and a child that is longer than a block of keys.
+  const std::vector<int32_t> tokens = arbitrary_tokens(model.config(), 100);
+  Prefix prefix;
+  extend_prefix(trusted, model, std::span(tokens).first(3), prefix, observer);
+  Batch batch{.prefix = &prefix};
+  batch.add(std::span(tokens).subspan(20), batch.add(std::span(tokens).subspan(3, 17)));
+
+  const std::vector<float> got = states_on(suspect, model, batch, observer);
+  const std::vector<float> expected = states_on(trusted, model, batch, observer);
+  // Token by token, so that one with huge activations cannot hide the others.
+  const size_t width = model.config().hidden;
+  double error = 0;
+  for (size_t start = 0; start < expected.size(); start += width) {
+    double difference = 0, size = 1e-30;
+    for (size_t i = start; i < start + width; ++i) {
+      difference += std::pow(got[i] - expected[i], 2);
+      size += std::pow(expected[i], 2);
+    }
+    error += std::sqrt(difference / size) / static_cast<double>(batch.tokens.size());
+  }
+  if (error < kTolerance) return;
+  fail(ErrorKind::system,
+       "the GPU and the CPU disagree on a test input (relative error {:.3f}), so the GPU's scores cannot be trusted. "
+       "Use "
+       "--device cpu, and report this with the output of nvidia-smi.",
+       error);
+}
+
+}  // namespace repjudge

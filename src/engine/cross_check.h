@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/backend.h"
+#include "engine/weights.h"
+#include "repjudge/observer.h"
+
+namespace repjudge {
+
+// Reads a short input on both back ends, and fails if `suspect` strays further from `trusted` than bf16 explains.
+void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, Observer& observer);
+
+}  // namespace repjudge

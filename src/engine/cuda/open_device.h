@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/cuda/gpu.h"
+
+namespace repjudge {
+
+// The first GPU that CUDA_VISIBLE_DEVICES leaves, or an error that says what is missing.
+std::unique_ptr<gpu::Device> open_device();
+
+}  // namespace repjudge
