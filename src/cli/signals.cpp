@@ -15,15 +15,16 @@ constexpr itimerval kGrace = {.it_value = {.tv_sec = 1, .tv_usec = 500'000}};
 
 std::atomic<int> received = 0;
 
-void on_signal(int signal) {
-  if (received != 0) die_by_stop_signal();
+void on_grace_over(int signal) {
   request_stop(signal);
+  die_by_stop_signal();
 }
 
 }  // namespace
 
 void catch_stop_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGALRM}) std::signal(signal, on_signal);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, request_stop);
+  std::signal(SIGALRM, on_grace_over);
   // A closed pipe and a file size limit become errors of the write that meets them.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
 }

@@ -2,7 +2,7 @@
 
 namespace repjudge {
 
-// From now on, Ctrl-C and SIGTERM ask the work to stop. If it does not soon, or on a second signal, the process ends.
+// From now on, Ctrl-C and SIGTERM ask the work to stop. If it does not soon, the process ends.
 void catch_stop_signals();
 
 // Makes it as if `signal` had come.

@@ -17,7 +17,7 @@ void InputOptions::declare_reading(OptionList& options) {
                  {{"encoding", &encoding, "The encoding of text that is not UTF-8, such as gb18030", "NAME"},
                   {"sheet", &sheet, "The sheet of a workbook", "NAME"},
                   {"limit", &limit, "Read only the first N rows", "N"},
-                  {"shard", &shard, "Take only part I of N of the rows", "I/N"}});
+                  {"shard", &shard, "Take only part I of N of the rows, such as 1/4 to 4/4", "I/N"}});
 }
 
 void ColumnOptions::declare(OptionList& options) {

@@ -156,7 +156,8 @@ std::optional<bool> FilterReader::is_good(const RowBatch& batch, size_t row) con
   const std::optional<double> label = number_at(batch, row, label_);
   if (label && label_pass_) return *label >= *label_pass_;
   if (label == 0 || label == 1) return label == 1;
-  fail(ErrorKind::input, "{}: {} is \"{:.40}\". Labels are true or false, 1 or 0, or numbers with --label-pass.",
+  fail(ErrorKind::input,
+       "{}: {} is \"{:.40}\". Labels are true or false, yes or no, 1 or 0, or numbers with --label-pass.",
        batch.location(row), label_, cell.text);
 }
 

@@ -80,14 +80,16 @@ def test_a_signal_stops_a_run_that_shows_progress_and_no_output_appears(repjudge
     os.set_blocking(controller, False)
     rows = b'{"total_score": 5}\n' * 5000
     arguments = ["filter", "-", "--min", "1", "-o", "out.jsonl"]
-    with repjudge.start(*arguments, stderr=terminal, bufsize=0, env={"TERM": "xterm"}) as process:
-        with open(controller, "rb", buffering=0) as screen:
-            shown = b""
-            while b"rows/s" not in shown:
-                process.stdin.write(rows)
-                shown += screen.read(4096) or b""
-            process.send_signal(stop)
-            assert process.wait(timeout=60) == -stop
+    with (
+        open(controller, "rb", buffering=0) as screen,
+        repjudge.start(*arguments, stderr=terminal, bufsize=0, env={"TERM": "xterm"}) as process,
+    ):
+        shown = b""
+        while b"rows/s" not in shown:
+            process.stdin.write(rows)
+            shown += screen.read(4096) or b""
+        process.send_signal(stop)
+        assert process.wait(timeout=60) == -stop
     os.close(terminal)
     assert b"Filtering" in shown
     assert os.listdir(repjudge.folder) == []

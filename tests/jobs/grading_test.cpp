@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -254,6 +255,25 @@ TEST_F(Grading, Runs256AtOnceAndWorksPastASlowRow) {
   };
   run(grader);
   EXPECT_EQ(read_file(output.path), expected);
+}
+
+TEST_F(Grading, ARowOnAPipeIsGradedBeforeTheNextComes) {
+  const fs::path pipe = scratch.folder() / "in.jsonl";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  std::atomic<int> written = 0;
+  const std::jthread sender([&] {
+    std::ofstream stream(pipe);
+    for (int sent = 0; sent < 3; ++sent) {
+      stream << R"({"question":"q","response":"4"})" << '\n' << std::flush;
+      written.wait(sent);
+    }
+  });
+  NumberGrader grader;
+  const GradingReport report = run(grader, [&](auto&&...) {
+    ++written;
+    written.notify_one();
+  });
+  EXPECT_EQ(report.scored, 3);
 }
 
 TEST_F(Grading, AFailureCancelsTheWorkInFlight) {
