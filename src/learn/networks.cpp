@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "learn/estimators.h"
 #include "learn/minimize.h"
+#include "learn/packed_matrix.h"
 #include "learn/vectors.h"
 
 namespace repjudge {
@@ -67,7 +68,7 @@ struct Recipe {
 // The parameters are each layer's weights and then its bias, end to end.
 class Trainer {
  public:
-  Trainer(const Classified& rows, const Recipe& recipe) : rows_(rows), recipe_(recipe), by_feature_(transposed(rows.features)) {
+  Trainer(const Classified& rows, const Recipe& recipe) : rows_(rows), recipe_(recipe), by_row_(rows.features, {}), by_feature_(transposed(rows.features), {}) {
     const auto add_layer = [&](size_t outputs) {
       const size_t inputs = layers_.empty() ? rows.features.columns : layers_.back().bias.size();
       layers_.push_back({Matrix(outputs, inputs), std::vector<float>(outputs)});
@@ -113,9 +114,8 @@ class Trainer {
     }
   }
 
-  // [output][row], from [row][input].
-  static Matrix forward(const LinearModel& layer, const Matrix& inputs) {
-    Matrix outputs = times_transposed(layer.weights, inputs);
+  // Takes and gives [output][row].
+  static Matrix with_bias(const LinearModel& layer, Matrix outputs) {
     for (size_t output = 0; output < outputs.rows; ++output) {
       const float bias = layer.bias[output];
       float* values = outputs.row(output).data();
@@ -125,10 +125,9 @@ class Trainer {
     return outputs;
   }
 
-  // Fills one layer's gradient from its outputs' slopes and its inputs, both [unit][row]. Returns its penalty.
-  double backward(const LinearModel& layer, const Matrix& slopes, const Matrix& inputs, std::span<double> gradient) const {
+  // Fills one layer's gradient from its outputs' slopes and their products with its inputs. Returns its penalty.
+  double backward(const LinearModel& layer, const Matrix& slopes, Matrix sums, std::span<double> gradient) const {
     const double per_row = 1.0 / slopes.columns;
-    Matrix sums = times_transposed(slopes, inputs);
     add_scaled(sums.values, 1, layer.weights.values);
     double squares = 0;
 #pragma omp simd reduction(+ : squares)
@@ -146,9 +145,9 @@ class Trainer {
 
   double evaluate(std::span<const double> parameters, std::span<double> gradient) {
     set(parameters);
-    Matrix slopes = forward(layers_.front(), rows_.features);
+    Matrix slopes = with_bias(layers_.front(), by_row_.apply(layers_.front().weights, {}));
     double loss = recipe_.hidden_layer ? through_output_layer(slopes, gradient) : recipe_.loss(slopes, rows_.classes);
-    loss += backward(layers_.front(), slopes, by_feature_, gradient);
+    loss += backward(layers_.front(), slopes, by_feature_.apply(slopes, {}), gradient);
     return loss / rows_.features.rows;
   }
 
@@ -158,9 +157,9 @@ class Trainer {
     float* units = hidden.values.data();
 #pragma omp simd
     for (size_t index = 0; index < hidden.values.size(); ++index) units[index] = units[index] > 0 ? units[index] : 0;
-    Matrix slopes = forward(layer, transposed(hidden));
+    Matrix slopes = with_bias(layer, times_transposed(layer.weights, transposed(hidden)));
     double loss = recipe_.loss(slopes, rows_.classes);
-    loss += backward(layer, slopes, hidden, gradient.last(layer.weights.values.size() + layer.bias.size()));
+    loss += backward(layer, slopes, times_transposed(slopes, hidden), gradient.last(layer.weights.values.size() + layer.bias.size()));
 
     Matrix passed_back(hidden.rows, hidden.columns);
     for (size_t unit = 0; unit < hidden.rows; ++unit) {
@@ -178,7 +177,7 @@ class Trainer {
 
   const Classified& rows_;
   Recipe recipe_;
-  Matrix by_feature_;
+  PackedMatrix by_row_, by_feature_;
   std::vector<float> ones_ = std::vector<float>(rows_.features.rows, 1);
   std::vector<LinearModel> layers_;
 };

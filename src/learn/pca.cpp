@@ -65,6 +65,7 @@ Components leading_eigenvectors(const Matrix& gram, size_t count, Workers worker
 }  // namespace
 
 Components principal_components(const Matrix& centred, size_t count, Workers workers) {
+  if (centred.values.empty()) return {Matrix(count, centred.columns), std::vector<float>(count)};
   const Matrix by_feature = transposed(centred);
   const bool over_rows = centred.rows < centred.columns;
   Components result = leading_eigenvectors(gram_matrix(over_rows ? centred : by_feature, workers), count, workers);
