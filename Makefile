@@ -4,7 +4,7 @@ PYTHON := $(CURDIR)/.venv/bin/python
 JOBS ?= $(shell nproc)
 BUILD := cmake --build build --parallel $(JOBS)
 
-.PHONY: all demo test test-slow lint bench clean
+.PHONY: all demo test test-slow lint bench gpu-kit clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -30,8 +30,12 @@ bench: needs-bench configure-build
 	@$(BUILD) --target engine_speed bare_rate
 	$(PYTHON) bench/speed.py $(if $(DATA),--data $(DATA)) $(BENCH)
 
+gpu-kit: configure-build
+	@$(BUILD) --target engine_speed
+	scripts/make_gpu_kit.sh
+
 clean:
-	rm -rf build build-fuzz .venv
+	rm -rf build build-fuzz dist .venv
 
 configure-build: needs-build
 	@$(call configure,)

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Gathers in dist/gpu-kit what bench/gpu.py needs on a Linux machine that has PyTorch and none of our libraries.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+if [ ! -f build/repjudge_cuda.so ]; then
+  echo "The CUDA plug-in was not built. Put nvcc on PATH, remove build/, and run this again." >&2
+  exit 1
+fi
+
+kit=dist/gpu-kit
+rm -rf $kit
+mkdir -p $kit/lib $kit/peers
+cp build/bench/engine_speed build/repjudge_cuda.so bench/gpu.py $kit
+cp bench/peers/{__init__,models,trunk}.py $kit/peers
+# The C and C++ runtimes must be the machine's own, since its driver is built for them.
+ldd build/bench/engine_speed | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|resolv|gcc_s|stdc\+\+)\.so/ { print $3 }' |
+  xargs cp -L -t $kit/lib
+echo "$(du -sh $kit): copy it to the GPU machine, and run python gpu-kit/gpu.py"
