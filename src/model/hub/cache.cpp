@@ -21,7 +21,7 @@ void require_written(const std::error_code& error, const fs::path& path) {
          error.message());
 }
 
-const fs::path& with_parents(const fs::path& path) {
+fs::path with_parents(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path.parent_path(), error);
   require_written(error, path);

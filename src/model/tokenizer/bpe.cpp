@@ -151,14 +151,14 @@ void Bpe::merge_symbols(Scratch& scratch) const {
   }
 }
 
-void Bpe::encode(std::span<const std::string_view> words, const char* base, Encoding& out) const {
+void Bpe::encode(std::span<const std::string_view> words, std::string_view whole, Encoding& out) const {
   Scratch scratch;
   const auto emit = [&](int32_t id, uint32_t start) {
     out.ids.push_back(id);
     out.starts.push_back(start);
   };
   for (const std::string_view word : words) {
-    const auto start = static_cast<uint32_t>(word.data() - base);
+    const auto start = static_cast<uint32_t>(word.data() - whole.data());
     if (const int32_t* id = whole_words_first_ ? whole_token(word, scratch) : nullptr) {
       emit(*id, start);
       continue;

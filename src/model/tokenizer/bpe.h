@@ -20,8 +20,8 @@ class Bpe {
   Bpe(const Bpe&) = delete;
   Bpe& operator=(const Bpe&) = delete;
 
-  // Appends each word's tokens. Their starts count from `base`, which points into the same text as the words.
-  void encode(std::span<const std::string_view> words, const char* base, Encoding& out) const;
+  // Appends each word's tokens. The words are views of `whole`, and starts count from its beginning.
+  void encode(std::span<const std::string_view> words, std::string_view whole, Encoding& out) const;
 
  private:
   struct Merge {

@@ -49,15 +49,15 @@ void read_opening(const Json& processor, std::vector<int32_t>& opening) {
   }
 }
 
-// Emits the added tokens in `text`, and hands `encode_gap` what lies between them. Starts count from `base`.
+// Emits the added tokens in `text`, and hands `encode_gap` what lies between them. Starts are in `whole`.
 template <class EncodeGap>
-void encode_around(const AddedTokens& tokens, std::string_view text, const char* base, Encoding& out,
+void encode_around(const AddedTokens& tokens, std::string_view text, std::string_view whole, Encoding& out,
                    EncodeGap encode_gap) {
   size_t done = 0;
   while (const auto match = tokens.find(text, done)) {
     if (match->begin > done) encode_gap(text.substr(done, match->begin - done));
     out.ids.push_back(match->id);
-    out.starts.push_back(text.data() + match->begin - base);
+    out.starts.push_back(text.data() + match->begin - whole.data());
     done = match->end;
   }
   if (done < text.size()) encode_gap(text.substr(done));
@@ -76,11 +76,11 @@ class ByteLevelTokenizer : public Tokenizer {
       fail(ErrorKind::input, "a text of {} bytes is over the limit of 1 GiB.", text.size());
     require_utf8(text);
     Encoding out;
-    encode_around(added_as_given_, text, text.data(), out, [&](std::string_view gap) {
-      if (!nfc_) return encode_normalized(gap, text.data(), out);
+    encode_around(added_as_given_, text, text, out, [&](std::string_view gap) {
+      if (!nfc_) return encode_normalized(gap, text, out);
       const NormalizedText normalized(gap);
       const size_t first = out.starts.size();
-      encode_normalized(normalized.text(), normalized.text().data(), out);
+      encode_normalized(normalized.text(), normalized.text(), out);
       for (uint32_t& start : std::span(out.starts).subspan(first)) {
         start = gap.data() - text.data() + normalized.original_offset(start);
       }
@@ -107,9 +107,9 @@ class ByteLevelTokenizer : public Tokenizer {
     }
   }
 
-  void encode_normalized(std::string_view text, const char* base, Encoding& out) const {
-    encode_around(added_normalized_, text, base, out,
-                  [&](std::string_view gap) { bpe_.encode(splitter_.split(gap), base, out); });
+  void encode_normalized(std::string_view text, std::string_view whole, Encoding& out) const {
+    encode_around(added_normalized_, text, whole, out,
+                  [&](std::string_view gap) { bpe_.encode(splitter_.split(gap), whole, out); });
   }
 
   bool nfc_;
