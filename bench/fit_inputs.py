@@ -1,6 +1,7 @@
 """Made-up features for the benchmarks of fitting, and the program that fits them."""
 
 import json
+import resource
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,4 +25,6 @@ def run_fit_speed(mode: str, table: NDArray[Any], *sizes: int) -> Any:
     with tempfile.NamedTemporaryFile() as file:
         table.astype(np.float32).tofile(file.name)
         command = [str(PROGRAM), mode, file.name, *map(str, (len(table), *sizes))]
-        return json.loads(subprocess.check_output(command))
+        result = json.loads(subprocess.check_output(command))
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return result | {"cpu_seconds": round(usage.ru_utime + usage.ru_stime, 2)}

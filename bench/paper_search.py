@@ -1,17 +1,17 @@
 """Times the paper recipe's search beside the same search in scikit-learn. Build the target fit_speed first.
 
-Both use every core, the same settings for each estimator, and one PCA for each layer, pooling and fold. Starting
-scikit-learn's worker processes is not timed.
+Both are held to one core and timed in CPU seconds. They use the same settings for each estimator, and one PCA for each
+layer, pooling and fold. Only repjudge's time includes reading the features and refitting the winner.
 """
 
 import argparse
+import os
 import time
 import warnings
 from typing import Any
 
 import numpy as np
 from fit_inputs import Floats, made_up_states, run_fit_speed
-from joblib import Parallel, cpu_count, delayed
 from scipy import special, stats
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
@@ -22,6 +22,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 HEADS = 15
 POOLINGS = {"mean": [0], "last": [1], "min": [2], "max": [3], "concatenated": [2, 3, 0]}
@@ -68,18 +69,24 @@ def add_layers(classifier: str, attention: bool, layers: dict[int, list[Floats]]
     return best, len(kept), kept, classifier
 
 
-def search(pooled: Floats, entropy: Floats, levels: Any, parallel: Parallel) -> dict[str, Any]:
-    start = time.perf_counter()
+def search(pooled: Floats, entropy: Floats, levels: Any) -> dict[str, Any]:
+    start = time.process_time()
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(levels, levels))
     names = [(layer, pooling) for layer in range(pooled.shape[1]) for pooling in POOLINGS]
-    results = parallel(delayed(rank)(pooled[:, n], entropy[:, n], pooling, levels, folds) for n, pooling in names)
+    results = [rank(pooled[:, n], entropy[:, n], pooling, levels, folds) for n, pooling in names]
     ranked = dict(sorted(zip(names, results, strict=True), key=lambda entry: entry[1][0]))
     pooling = next(iter(ranked))[1]
     layers = {number: ranked[number, pooling][1] for number in list(dict.fromkeys(n for n, _ in ranked))[:5]}
     trials = [(name, attention) for attention in (False, True) for name in CLASSIFIERS]
-    key, _, kept, classifier = min(parallel(delayed(add_layers)(*trial, layers, levels, folds) for trial in trials))
-    seconds = round(time.perf_counter() - start, 2)
-    return {"seconds": seconds, "layers": kept, "pooling": pooling, "classifier": classifier, "f1": round(-key[0], 3)}
+    key, _, kept, classifier = min(add_layers(*trial, layers, levels, folds) for trial in trials)
+    seconds = round(time.process_time() - start, 2)
+    return {
+        "cpu_seconds": seconds,
+        "layers": kept,
+        "pooling": pooling,
+        "classifier": classifier,
+        "f1": round(-key[0], 3),
+    }
 
 
 def main() -> None:
@@ -95,15 +102,13 @@ def main() -> None:
     entropy = random.random((rows, layers, HEADS), np.float32)
     levels = stats.rankdata(causes[:, :10].sum(axis=1) + random.normal(size=rows), method="ordinal") * 5 // (rows + 1)
 
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     ours = run_fit_speed("search", np.column_stack([levels, states, entropy.reshape(rows, -1)]), layers, width, HEADS)
     print("repjudge:    ", ours, flush=True)
-    pooled = states.reshape(rows, layers, 4, width)
-    with Parallel(n_jobs=-1) as parallel:
-        first = [(np.arange(rows), None)]
-        parallel(delayed(fold_layer)(pooled[:, 0], entropy[:, 0], "mean", first) for _ in range(4 * cpu_count()))
-        theirs = search(pooled, entropy, levels, parallel)
+    with threadpool_limits(1):
+        theirs = search(states.reshape(rows, layers, 4, width), entropy, levels)
     print("scikit-learn:", theirs)
-    print(f"{theirs['seconds'] / ours['seconds']:.1f} times as fast")
+    print(f"{theirs['cpu_seconds'] / ours['cpu_seconds']:.1f} times as fast")
 
 
 if __name__ == "__main__":

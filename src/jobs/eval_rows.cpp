@@ -24,7 +24,8 @@ std::vector<std::string> question_columns(const TableReader& table, const EvalOp
   for (const usual_names::Name name : usual_names::question) {
     std::vector<std::string> found = columns_named(table, name, Reach::first_rows);
     if (found.empty()) continue;
-    if (name == "instruction") std::ranges::move(columns_named(table, "input", Reach::first_rows), std::back_inserter(found));
+    if (name == "instruction")
+      std::ranges::move(columns_named(table, "input", Reach::first_rows), std::back_inserter(found));
     return found;
   }
   return {};
@@ -37,7 +38,8 @@ class CellReader {
 
   // NaN if it is missing, and empty if it cannot be read.
   std::optional<double> read(const RowBatch& batch, size_t row) {
-    static const std::map<std::string, double> winners = {{"a", kFirstWins}, {"b", kSecondWins}, {"tie", kTie}, {"neither", kTie}};
+    static const std::map<std::string, double> winners = {
+        {"a", kFirstWins}, {"b", kSecondWins}, {"tie", kTie}, {"neither", kTie}};
     const Cell cell = batch.cell(row, column_.name);
     const bool short_text = cell.kind == Cell::Kind::text && cell.text.size() < 16;
     const auto winner = short_text ? winners.find(folded(cell.text)) : winners.end();
@@ -49,7 +51,8 @@ class CellReader {
     }
     (winner == winners.end() ? holds_numbers_ : column_.holds_winners) = true;
     if (holds_numbers_ && column_.holds_winners) {
-      fail(ErrorKind::input, "{}: {} mixes numbers with a, b, tie or neither. Use one or the other.", batch.location(row), column_.name);
+      fail(ErrorKind::input, "{}: {} mixes numbers with a, b, tie or neither. Use one or the other.",
+           batch.location(row), column_.name);
     }
     return value;
   }
@@ -62,19 +65,24 @@ class CellReader {
 // Beside a column of winners, 1 and 2 name the first and the second answer, and 0 a tie.
 void read_as_winners(EvalColumn& column) {
   const auto is_side = [](double value) { return value == 0 || value == 1 || value == 2; };
-  if (column.holds_winners || std::ranges::count(column.values, 2) == 0 || !std::ranges::all_of(column.values, is_side)) return;
+  if (column.holds_winners || std::ranges::count(column.values, 2) == 0 || !std::ranges::all_of(column.values, is_side))
+    return;
   for (double& value : column.values) value = value == 1 ? kFirstWins : value == 2 ? kSecondWins : kTie;
   column.holds_winners = true;
 }
 
 class Collector {
  public:
-  Collector(const TableReader& table, const EvalOptions& options)
+  Collector(TableReader& table, const EvalOptions& options)
       : rows_{.score = {require_column(table, options.score, "--score")},
               .label = {require_column(table, options.label, "--label")},
               .by_column = options.by.empty() ? "" : require_column(table, options.by, "--by")},
         question_columns_(question_columns(table, options)) {
     rows_.question_column = fmt::to_string(fmt::join(question_columns_, " + "));
+    std::vector<std::string> wanted = question_columns_;
+    wanted.insert(wanted.end(), {rows_.score.name, rows_.label.name});
+    if (!rows_.by_column.empty()) wanted.push_back(rows_.by_column);
+    table.focus(std::move(wanted));
   }
 
   uint64_t rows() const { return rows_.rows; }
@@ -87,7 +95,8 @@ class Collector {
     const std::optional<double> score = scores_.read(batch, row), label = labels_.read(batch, row);
     if (!score || !label) {
       const std::string& column = score ? rows_.label.name : rows_.score.name;
-      const std::string problem = fmt::format("{} is \"{:.40}\", not a number, a pass or fail, or a winner", column, batch.cell(row, column).text);
+      const std::string problem = fmt::format("{} is \"{:.40}\", not a number, a pass or fail, or a winner", column,
+                                              batch.cell(row, column).text);
       return rows_.unreadable.add(problem, batch, row);
     }
     if (std::isnan(*score) || std::isnan(*label)) return;
@@ -100,8 +109,10 @@ class Collector {
   EvalRows finish(const std::string& input) {
     if (rows_.questions.empty()) {
       const std::vector<std::string> problems = rows_.unreadable.lines();
-      fail(ErrorKind::input, "none of the {} of {} has both a score in {} and a label in {}. Check --score and --label.{}",
-           counted(rows_.rows, "row"), input, rows_.score.name, rows_.label.name, problems.empty() ? "" : '\n' + problems.front());
+      fail(ErrorKind::input,
+           "none of the {} of {} has both a score in {} and a label in {}. Check --score and --label.{}",
+           counted(rows_.rows, "row"), input, rows_.score.name, rows_.label.name,
+           problems.empty() ? "" : '\n' + problems.front());
     }
     if (rows_.score.holds_winners) read_as_winners(rows_.label);
     if (rows_.label.holds_winners) read_as_winners(rows_.score);
