@@ -141,7 +141,9 @@ std::vector<Example> ExampleReader::read(const RowBatch& batch, size_t index) co
   const Row row(batch, index);
   Example example{.row = batch.row_number(index)};
   try {
-    if (!batch.problem(index).empty()) throw Ungradable{std::string(batch.problem(index))};
+    // Its cells are null in the output, so only this says which row it was.
+    if (!batch.problem(index).empty())
+      throw Ungradable{fmt::format("{}: {}", batch.location(index), batch.problem(index))};
     example.id = row.text(columns_.id).value_or("");
     example.reference = row.text(columns_.reference);
     example.context = row.text(columns_.context);
@@ -155,7 +157,7 @@ std::vector<Example> ExampleReader::read(const RowBatch& batch, size_t index) co
     if (has_pairs()) example.rival = read_conversation(row, columns_, columns_.rival, keep_thinking_).back().text;
     return examples_of(turns, example, all_turns_);
   } catch (const Ungradable& ungradable) {
-    example.problem = fmt::format("{}: {}", batch.location(index), ungradable.reason);
+    example.problem = ungradable.reason;
     return {example};
   }
 }

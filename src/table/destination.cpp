@@ -5,19 +5,6 @@
 #include "table/text.h"
 
 namespace repjudge {
-namespace {
-
-Cell cell_of(const Value& value, std::string& storage) {
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    return {Cell::Kind::text, is_valid_utf8(*text) ? *text : storage = with_bad_bytes_spelled(*text)};
-  }
-  storage.clear();
-  append_json(storage, value);
-  const Cell::Kind kind = kind_of(storage);
-  return kind == Cell::Kind::null ? Cell() : Cell{kind, storage};
-}
-
-}  // namespace
 
 void Destination::refuse_if_added(std::string_view input_column) const {
   for (const Column& column : added) {
@@ -48,7 +35,7 @@ const std::vector<Cell>& RowLayout::cells(const RowBatch& batch, size_t row, std
     const auto column = at < input_columns_ && names_[at] == fields_[at].name ? at : index_.find(fields_[at].name);
     if (column) cells_[*column] = fields_[at].cell;
   }
-  for (size_t at = 0; at < added.size(); ++at) cells_[input_columns_ + at] = cell_of(added[at], texts_[at]);
+  for (size_t at = 0; at < added.size(); ++at) cells_[input_columns_ + at] = cell_of_added(added[at], texts_[at]);
   return cells_;
 }
 

@@ -1,9 +1,10 @@
 #include "table/header.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
-#include "base/fail.h"
 #include "table/limits.h"
 #include "table/text.h"
 #include "table/usual_names.h"
@@ -46,10 +47,6 @@ size_t first_full_row(const Grid& rows) {
 
 }  // namespace
 
-void fail_for_too_many_columns(std::string_view where) {
-  fail(ErrorKind::input, "{}: more columns than the limit of {}.", where, limits::columns);
-}
-
 Header::Header(std::string file, std::vector<std::string> titles) : file_(std::move(file)), titles_(std::move(titles)) {
   if (titles_.size() > limits::columns) fail_for_too_many_columns(file_);
   const NameIndex written(titles_);
@@ -87,11 +84,10 @@ std::optional<HeaderRow> find_header_row(const Grid& rows) {
   for (size_t index = 0; index < std::min(rows.size(), deepest_header); ++index) {
     // Below a full row, only a blank row can start another table: a data row may well hold the word "answer".
     const bool follows_gap = index > full && filled_cells(rows[index - 1]) == 0;
-    if (index > full && !follows_gap && index != full + 1) continue;
-    const HeaderRow candidate = at(index);
+
     const bool under_group_names = index == full + 1 && filled_cells(rows[index]) > filled_cells(rows[full]);
     if (index > full && !follows_gap && !under_group_names) continue;
-    if (candidate.usual_names > best.usual_names) best = candidate;
+    if (const HeaderRow candidate = at(index); candidate.usual_names > best.usual_names) best = candidate;
   }
   // With nothing to recognise, a first row that is merely a little short is still the header.
   const size_t first = std::find_if(rows.begin(), rows.end(), filled_cells) - rows.begin();
@@ -101,16 +97,6 @@ std::optional<HeaderRow> find_header_row(const Grid& rows) {
   if (best.usual_names == 0 && !has_gap && first_count > 1 && 2 * first_count > filled_cells(rows[full]))
     return at(first);
   return best;
-}
-
-ColumnRange used_columns(const Grid& rows, size_t header_row) {
-  ColumnRange range{SIZE_MAX, 0};
-  for (size_t index = header_row; index < rows.size(); ++index) {
-    for (size_t column = 0; column < rows[index].size(); ++column) {
-      if (is_filled(rows[index][column])) range = {std::min(range.begin, column), std::max(range.end, column + 1)};
-    }
-  }
-  return range;
 }
 
 }  // namespace repjudge

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
+
+struct ArrowSchema;
 
 namespace repjudge {
 
@@ -43,7 +46,9 @@ class Header {
   // Takes an earlier file's spelling of the same names.
   void adopt(const std::vector<std::string>& known);
 
-  size_t rows_above = 0;  // Titles and notes that were passed over.
+  size_t rows_above = 0;     // Titles and notes that were passed over.
+  std::string chosen_sheet;  // If there was a choice.
+  std::shared_ptr<const ArrowSchema> arrow_schema;
   bool from_spreadsheet = false;
   bool has_untyped_cells = false;
 
@@ -55,7 +60,6 @@ class Header {
 
 // The first rows of a sheet, blank ones included.
 using Grid = std::vector<std::vector<std::string>>;
-constexpr size_t grid_rows = 200;
 
 struct HeaderRow {
   size_t index = 0;
@@ -64,13 +68,5 @@ struct HeaderRow {
 
 // Passes over titles, export details and group names. Empty if all rows are blank.
 std::optional<HeaderRow> find_header_row(const Grid& rows);
-
-// The columns from the first to the last that holds anything, from the header down.
-struct ColumnRange {
-  size_t begin, end;
-};
-ColumnRange used_columns(const Grid& rows, size_t header_row);
-
-[[noreturn]] void fail_for_too_many_columns(std::string_view where);
 
 }  // namespace repjudge

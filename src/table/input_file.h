@@ -36,6 +36,9 @@ class InputFile {
   // A folder can hold more files than a process may have open. read() opens it again.
   void close();
 
+  // What a reader found out at some cost, for the next reader of this file.
+  std::shared_ptr<const void> findings;
+
  private:
   std::filesystem::path path_;
   std::string name_;

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 // What the readers refuse. docs/files.md states them.
 namespace repjudge::limits {
 
 constexpr size_t row_bytes = 64 << 20;
+constexpr size_t header_bytes = 1 << 20;
 constexpr int nesting = 128;
 constexpr size_t columns = 16384;  // As many as a spreadsheet has.
 
@@ -19,3 +21,11 @@ constexpr bool unpacks_too_far(uint64_t packed, uint64_t unpacked) {
 }
 
 }  // namespace repjudge::limits
+
+namespace repjudge {
+
+[[noreturn]] void fail_for_long_row(std::string_view where);
+[[noreturn]] void fail_for_too_many_columns(std::string_view where);
+[[noreturn]] void fail_for_unpacking(std::string_view file);
+
+}  // namespace repjudge

@@ -13,12 +13,21 @@
 namespace repjudge {
 namespace {
 
+constexpr std::pair<std::string_view, std::string_view> verdicts[] = {
+    {"true", "false"},        {"yes", "no"}, {"pass", "fail"}, {"passed", "failed"},
+    {"correct", "incorrect"}, {"是", "否"},  {"正确", "错误"}, {"通过", "不通过"}};
+
 template <class Number>
 std::optional<Number> parsed(std::string_view text) {
   Number value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+std::string with_fraction(std::string text) {
+  if (text.find_first_of(".en") == std::string::npos) text += ".0";
+  return text;
 }
 
 // Whether `whole` is digits in threes, as in 1,234,567.
@@ -45,8 +54,14 @@ std::optional<double> with_point(std::string text, char point) {
 std::optional<double> typed_by_a_person(const Cell& cell) {
   constexpr size_t longest = 200;
   if (cell.text.size() > longest) return std::nullopt;
+  // Folding would turn 4² into 42. The last is how the other raised digits start.
+  for (const std::string_view raised : {"¹", "²", "³", "\xE2\x81"}) {
+    if (cell.text.find(raised) != std::string_view::npos) return std::nullopt;
+  }
   std::string text = folded(cell.text);
-  if (text == "true" || text == "false") return text == "true";
+  for (const auto& [yes, no] : verdicts) {
+    if (text == yes || text == no) return text == yes;
+  }
   constexpr std::string_view minus_sign = "\u2212";
   if (text.starts_with(minus_sign)) text.erase(0, minus_sign.size() - 1).front() = '-';
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
@@ -104,11 +119,8 @@ NumberFit fit_of(std::string_view text) {
                                                                                    : NumberFit::none;
 }
 
-std::string decimal_text(double value) {
-  std::string text = fmt::to_string(value);
-  if (text.find_first_of(".en") == std::string::npos) text += ".0";
-  return text;
-}
+std::string decimal_text(double value) { return with_fraction(fmt::to_string(value)); }
+std::string decimal_text(float value) { return with_fraction(fmt::to_string(value)); }
 
 bool has_decimal_comma(std::string_view text) {
   if (text.size() > 30 || text.find(',') == std::string_view::npos) return false;

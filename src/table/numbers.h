@@ -22,6 +22,7 @@ NumberFit fit_of(std::string_view text);
 
 // The shortest text that reads back as `value`, with ".0" if it is whole.
 std::string decimal_text(double value);
+std::string decimal_text(float value);
 
 // Whether this is a number like 4,5, whose comma cannot be a thousands separator.
 bool has_decimal_comma(std::string_view text);

@@ -17,9 +17,11 @@ struct Cell {
   Kind kind = Kind::null;
   std::string_view text;
   bool decimal_comma = false;  // In its file, 1,234 is a little over one.
+  bool is_date = false;        // Its file holds it as a date or a timestamp, and its text is ISO 8601.
 };
 
-// Reads a number, a boolean (1 or 0) or text that spells one. Empty for anything else, and for NaN and infinity.
+// Reads a number, or text that spells one. True, yes, pass and correct are 1, and their opposites 0. Empty for anything
+// else, and for NaN and infinity.
 std::optional<double> number_in(const Cell& cell);
 
 struct Field {

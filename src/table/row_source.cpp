@@ -1,17 +1,21 @@
 #include "table/row_source.h"
 
 #include "base/fail.h"
+#include "table/arrow/parquet.h"
 #include "table/csv/csv.h"
 #include "table/format.h"
 #include "table/json/json.h"
 #include "table/text.h"
 #include "table/text_stream.h"
+#include "table/xlsx/xlsx.h"
 
 namespace repjudge {
 
 std::unique_ptr<RowSource> open_rows(InputFile& file, const InputOptions& options) {
   const std::string magic = first_bytes(file);
   const auto named = format_named(file.path()).format;
+  if (magic == "PAR1") return read_parquet(file);
+  if (magic == "PK\x03\x04") return read_xlsx(file, options.sheet);
   if (magic == "\xD0\xCF\x11\xE0") {
     fail(ErrorKind::input, "{} is an old .xls workbook, or has a password. Save it as .xlsx, without one.",
          file.name());

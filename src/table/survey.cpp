@@ -13,7 +13,7 @@ void CellType::add(const Cell& cell, bool untyped) {
   } else if (cell.text == "true" || cell.text == "false") {
     seen_ |= boolean;
   } else {
-    const NumberFit fit = fit_of(cell.text);
+    const NumberFit fit = cell.text.ends_with("Infinity") && !untyped ? NumberFit::decimal : fit_of(cell.text);
     seen_ |= fit == NumberFit::integer                    ? integer
              : fit == NumberFit::decimal                  ? decimal
              : fit == NumberFit::long_integer && !untyped ? long_integer
@@ -37,7 +37,6 @@ Survey::Survey(const TableReader& table, Reach reach)
   table.look_ahead(reach, [&](const RowBatch& batch) {
     for (size_t row = 0; row < batch.size(); ++row) {
       batch.fields(row, fields);
-      has_unreadable_rows_ |= !batch.problem(row).empty();
       for (const auto& [name, cell] : fields) {
         if (const auto column = index_.find(name)) types_[*column].add(cell, batch.storage() == RowBatch::Storage::csv);
       }
@@ -45,13 +44,9 @@ Survey::Survey(const TableReader& table, Reach reach)
   });
 }
 
-CellType::Kind Survey::type_of(std::string_view column) const {
-  const auto found = index_.find(column);
-  return found ? types_[*found].kind() : CellType::Kind::unknown;
-}
-
 Cell Survey::typed(std::string_view column, Cell cell) const {
-  if (type_of(column) == CellType::Kind::text) return cell;
+  const auto found = index_.find(column);
+  if (!found || types_[*found].kind() == CellType::Kind::text) return cell;
   // A pipe's later rows may not be like those that were surveyed.
   CellType own;
   own.add(cell, true);

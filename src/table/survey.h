@@ -23,20 +23,17 @@ class CellType {
   unsigned seen_ = 0;
 };
 
-// What a writer must know of all rows before it writes the first.
+// The types of columns in files that have none.
 class Survey {
  public:
   Survey(const TableReader& table, Reach reach);
 
-  CellType::Kind type_of(std::string_view column) const;
   // An untyped cell, as a number or boolean if its whole column is.
   Cell typed(std::string_view column, Cell cell) const;
-  bool has_unreadable_rows() const { return has_unreadable_rows_; }
 
  private:
   NameIndex index_;
   std::vector<CellType> types_;
-  bool has_unreadable_rows_ = false;
 };
 
 }  // namespace repjudge

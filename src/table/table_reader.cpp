@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/wording.h"
+#include "table/arrow/arrow_cells.h"
 #include "table/limits.h"
 #include "table/row_source.h"
 #include "table/shard.h"
@@ -50,6 +52,7 @@ class Table : public TableReader {
   void look_ahead(Reach reach, const std::function<void(const RowBatch&)>& visit) const override {
     uint64_t rows = 0;
     for (const auto& file : files_) look_into(*file, reach, rows, visit);
+    if (reach == Reach::everything && (!streams() || rows_read_ == 0)) all_rows_ = rows;
   }
 
   std::unique_ptr<RowBatch> next(size_t max_rows) override {
@@ -95,6 +98,9 @@ class Table : public TableReader {
   bool streams() const { return has_pipe_ && passes_ == Passes::one; }
 
   std::unique_ptr<RowSource> open(InputFile& file) const {
+    // Only one workbook's text is held at a time.
+    if (last_opened_ && last_opened_ != &file) last_opened_->findings.reset();
+    last_opened_ = &file;
     auto source = open_rows(file, options_);
     if (source->header()) source->header()->adopt(columns_);
     return source;
@@ -110,6 +116,7 @@ class Table : public TableReader {
   void meet(InputFile& file) {
     origin_.files.push_back(file.path());
     const auto source = open(file);
+    learn_arrow_schema(source->header() ? source->header()->arrow_schema : nullptr);
     if (const Header* header = source->header()) {
       learn_header(*header);
       if (first_rows_a_byte_ > 0 || file.is_pipe()) return;
@@ -131,9 +138,22 @@ class Table : public TableReader {
     }
     origin_.from_spreadsheet |= header.from_spreadsheet || !options_.encoding.empty();
     origin_.has_untyped_cells |= header.has_untyped_cells;
+    if (!header.chosen_sheet.empty()) {
+      origin_.remarks.push_back(
+          fmt::format("Read sheet \"{}\" of {}. --sheet chooses another.", header.chosen_sheet, header.file()));
+    }
     if (header.rows_above > 0) {
-      origin_.remarks.push_back(fmt::format("{} {} above the header of {} left out.", header.rows_above,
-                                            header.rows_above == 1 ? "row" : "rows", header.file()));
+      origin_.remarks.push_back(
+          fmt::format("Left out {} above the header of {}.", counted(header.rows_above, "row"), header.file()));
+    }
+  }
+
+  void learn_arrow_schema(const std::shared_ptr<const ArrowSchema>& schema) {
+    auto& shared = origin_.arrow_schema;
+    if (origin_.files.size() == 1) {
+      shared = schema;
+    } else if (shared && (!schema || arrow_signature(*schema) != arrow_signature(*shared))) {
+      shared.reset();
     }
   }
 
@@ -185,7 +205,8 @@ class Table : public TableReader {
   std::optional<std::vector<std::string>> focus_;
   uint64_t file_index_ = 0, rows_read_ = 0, bytes_done_ = 0, total_bytes_ = 0;
   double first_rows_a_byte_ = 0;
-  std::optional<uint64_t> all_rows_;
+  mutable std::optional<uint64_t> all_rows_;
+  mutable InputFile* last_opened_ = nullptr;
 };
 
 }  // namespace

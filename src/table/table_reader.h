@@ -12,6 +12,8 @@
 #include "repjudge/common_options.h"
 #include "table/row_batch.h"
 
+struct ArrowSchema;
+
 namespace repjudge {
 
 // How far to read ahead for an answer. In JSON a column can first appear in any row.
@@ -25,6 +27,7 @@ enum class Reach {
 struct TableOrigin {
   std::vector<std::filesystem::path> files;
   std::map<std::string, std::string> titles;  // The header's text, where it was empty or repeated and so is no name.
+  std::shared_ptr<const ArrowSchema> arrow_schema;  // If all files are Parquet with the same columns and types.
   bool from_spreadsheet = false;
   bool has_untyped_cells = false;
   std::vector<std::string> remarks;

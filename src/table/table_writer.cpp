@@ -1,21 +1,19 @@
 #include "table/table_writer.h"
 
 #include "base/fail.h"
+#include "table/arrow/parquet.h"
 #include "table/csv/csv.h"
 #include "table/destination.h"
 #include "table/format.h"
 #include "table/json/json.h"
 #include "table/terminal_table.h"
+#include "table/xlsx/xlsx.h"
 
 namespace repjudge {
 namespace {
 
 Format output_format(const std::string& path, const TableReader& input) {
-  for (const auto& file : input.origin().files) {
-    if (std::error_code ignored; std::filesystem::equivalent(file, path, ignored)) {
-      fail(ErrorKind::usage, "{} is an input, and inputs are never changed. Name another output file.", path);
-    }
-  }
+  refuse_if_input(path, input);
   const auto [format, packing] = format_named(path);
   if (!format) {
     fail(ErrorKind::usage, "cannot tell the format of {} from its name. End it with {}.", path, known_extensions);
@@ -27,6 +25,14 @@ Format output_format(const std::string& path, const TableReader& input) {
 }
 
 }  // namespace
+
+void refuse_if_input(const std::string& path, const TableReader& input) {
+  for (const auto& file : input.origin().files) {
+    if (std::error_code ignored; std::filesystem::equivalent(file, path, ignored)) {
+      fail(ErrorKind::usage, "{} is an input, and inputs are never changed. Name another output file.", path);
+    }
+  }
+}
 
 std::unique_ptr<TableWriter> create_table(const OutputOptions& options, TableReader& input,
                                           const std::vector<Column>& added, Observer& observer) {
@@ -47,6 +53,10 @@ std::unique_ptr<TableWriter> create_table(const OutputOptions& options, TableRea
       return write_csv(destination, ',');
     case Format::tsv:
       return write_csv(destination, '\t');
+    case Format::xlsx:
+      return write_xlsx(destination);
+    case Format::parquet:
+      return write_parquet(destination);
     default:
       return write_json(destination, format == Format::json);
   }

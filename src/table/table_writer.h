@@ -25,6 +25,9 @@ class TableWriter {
   virtual std::vector<std::string> finish() = 0;
 };
 
+// Fails if `path` is one of the input's files, under any name.
+void refuse_if_input(const std::string& path, const TableReader& input);
+
 // The format is that of the path's extension. Without a path, a terminal gets a readable table and a pipe gets JSON
 // Lines, through `observer.print`. Added names get the prefix. Refuses an added name that the input has, and a path
 // that is an input.

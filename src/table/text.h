@@ -44,7 +44,9 @@ size_t count_line_ends(std::string_view text);
 bool is_valid_utf8(std::string_view text);
 // Each byte that is not UTF-8 becomes \xNN, so that nothing is lost.
 std::string with_bad_bytes_spelled(std::string_view text);
-void append_code_point(std::string& out, char32_t code_point);
+// Appends the character of the escape that starts `text`, which is two escapes if it is a surrogate pair. `unit_of`
+// gives an escape's UTF-16 unit, or -1. Returns how many bytes were used: 0 if there is no escape.
+size_t append_escaped(std::string& out, std::string_view text, size_t escape_size, int (*unit_of)(std::string_view));
 
 // Without letter case, full-width forms, invisible characters or outer spaces.
 std::string folded(std::string_view text);

@@ -104,13 +104,23 @@ TextStream::TextStream(InputFile& file, const std::string& encoding)
 
 TextStream::~TextStream() { file_.close(); }
 
+void TextStream::skip_blanks(std::string_view others) {
+  for (; begin_ < end_; ++begin_) {
+    const char byte = buffer_[begin_];
+    if (byte == '\n') {
+      ++line_;
+    } else if (byte == '\r') {
+      if (begin_ + 1 == end_ && !ended_) return;
+      line_ += begin_ + 1 == end_ || buffer_[begin_ + 1] != '\n';
+    } else if (others.find(byte) == std::string_view::npos) {
+      return;
+    }
+  }
+}
+
 void TextStream::more() {
   const size_t held = unread().size();
-  if (held > limits::row_bytes) {
-    fail_here(
-        fmt::format("this row is longer than the limit of {} MiB. Look for a quote or bracket that is never closed.",
-                    limits::row_bytes >> 20));
-  }
+  if (held > limits::row_bytes) fail_for_long_row(fmt::format("{}, line {}", name(), line_));
   // Readers scan an unfinished row again from its start. Doubling keeps that linear.
   const size_t wanted = std::min(2 * held, limits::row_bytes + 1);
   std::copy(buffer_.begin() + begin_, buffer_.begin() + end_, buffer_.begin());
@@ -127,10 +137,7 @@ void TextStream::more() {
   } catch (const CodecError& error) {
     fail(ErrorKind::input, "cannot unpack {}: {}. Is it damaged or cut off?", name(), error.cause);
   }
-  if (limits::unpacks_too_far(file_offset_, produced_)) {
-    fail(ErrorKind::input, "{} unpacks to over {} GiB and over {} times its size. If that is right, unpack it first.",
-         name(), limits::unpacked_bytes >> 30, limits::packing_ratio);
-  }
+  if (limits::unpacks_too_far(file_offset_, produced_)) fail_for_unpacking(name());
 }
 
 void TextStream::read_ahead(size_t bytes) {

@@ -30,6 +30,8 @@ class TextStream {
     begin_ += bytes;
     line_ += line_ends;
   }
+  // Skips line ends and these other bytes. A CR at the very end stays, until it is known whether LF follows.
+  void skip_blanks(std::string_view others);
   // Makes unread() longer, or sets ended(). Fails once unread(), which is then part of one row, passes the limit.
   void more();
   // Makes unread() this long, unless the file ends or a pipe that has given a line falls silent.

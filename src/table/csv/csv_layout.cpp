@@ -10,6 +10,8 @@
 namespace repjudge {
 namespace {
 
+constexpr size_t sampled_rows = 200;
+
 struct Sample {
   CsvDialect dialect;
   Grid rows;
@@ -25,7 +27,7 @@ bool is_blank_row(const std::vector<std::string>& row) { return std::all_of(row.
 Sample read_sample(std::string_view text, size_t at, bool is_whole, CsvDialect dialect) {
   Sample sample{dialect};
   std::string scratch;
-  for (std::vector<CsvCell> cells; at < text.size() && sample.rows.size() < grid_rows; cells.clear()) {
+  for (std::vector<CsvCell> cells; at < text.size() && sample.rows.size() < sampled_rows; cells.clear()) {
     const auto record = split_record(text.substr(at), is_whole, dialect, cells);
     if (!record) break;
     std::vector<std::string> row;
@@ -85,9 +87,16 @@ std::optional<CsvLayout> find_csv_layout(std::string_view start, bool is_whole_f
   const auto header = sample.rows.begin() + sample.header->index;
 
   CsvLayout layout{sample.dialect};
-  const ColumnRange used = used_columns(sample.rows, sample.header->index);
-  layout.first_column = used.begin;
-  layout.titles.assign(titles.begin() + used.begin, titles.begin() + std::min(used.end, titles.size()));
+  size_t begin = titles.size(), end = 0;
+  for (auto row = header; row != sample.rows.end(); ++row) {
+    for (size_t column = 0; column < std::min(row->size(), titles.size()); ++column) {
+      if (is_empty((*row)[column])) continue;
+      begin = std::min(begin, column);
+      end = std::max(end, column + 1);
+    }
+  }
+  layout.first_column = begin;
+  layout.titles.assign(titles.begin() + begin, titles.begin() + end);
   layout.rows_above = sample.header->index - std::count_if(sample.rows.begin(), header, is_blank_row);
   layout.body_start = sample.ends[sample.header->index];
 

@@ -4,6 +4,7 @@
 
 #include "table/csv/csv.h"
 #include "table/csv/csv_layout.h"
+#include "table/limits.h"
 #include "table/text.h"
 
 namespace repjudge {
@@ -25,6 +26,7 @@ class CsvBatch : public FileBatch {
 
   // Moves one record from the stream, unless it is blank. False if more text is needed.
   bool take_record(TextStream& stream) {
+    stream.skip_blanks("");
     const std::string_view rest = stream.unread();
     const size_t first_cell = cells_.size();
     const auto record = rest.empty() ? std::nullopt : split_record(rest, stream.ended(), file_->layout.dialect, cells_);
@@ -110,8 +112,12 @@ class CsvReader : public RowSource {
   CsvReader(std::unique_ptr<TextStream> text, char likely_separator) : text_(std::move(text)) {
     std::optional<CsvLayout> layout;
     for (;; text_->more()) {
+      text_->skip_blanks("");
       layout = find_csv_layout(text_->unread(), text_->ended(), likely_separator);
       if (layout) break;
+      // Finding the layout splits the text several times over.
+      if (text_->unread().size() > limits::header_bytes)
+        text_->fail_here(fmt::format("no header ends within the limit of {} MiB.", limits::header_bytes >> 20));
     }
     text_->check_encoding(layout->body_start);
     text_->skip(layout->body_start, count_line_ends(text_->unread().substr(0, layout->body_start)));

@@ -4,6 +4,7 @@
 
 #include "table/json/json.h"
 #include "table/json/json_text.h"
+#include "table/limits.h"
 #include "table/text.h"
 
 namespace repjudge {
@@ -63,8 +64,10 @@ class JsonBatch : public FileBatch {
   const std::vector<JsonMember>& split(size_t row) const {
     if (split_row_ == row) return members_;
     split_row_ = row;
-    std::string problem = split_json(raw(row), members_);
+    std::string problem = split_json(raw(row), members_, limits::columns + 1);
     if (problem.empty() && raw(row)[0] != '{') problem = "a row must be a JSON object, like {\"question\": ...}.";
+    if (problem.empty() && members_.size() > limits::columns)
+      problem = fmt::format("more keys than the limit of {}.", limits::columns);
     if (problem.empty() && !is_valid_utf8(raw(row))) problem = encoding_problem_;
     if (!problem.empty()) members_.clear();
     if (!problem.empty() && !rows_[row].checked) rows_[row].problem = keep(problem);
@@ -78,13 +81,14 @@ class JsonBatch : public FileBatch {
   }
 
   Cell decode(std::string_view value) const {
-    const Cell::Kind kind = kind_of(value);
-    if (kind == Cell::Kind::null) return {};
-    if (kind == Cell::Kind::text) return {kind, content(value)};
-    if (kind != Cell::Kind::nested || find_any(value, 0, '\n', '\r') == value.size()) return {kind, value};
-    scratch_.clear();
-    append_on_one_line(scratch_, value);
-    return {kind, keep(scratch_)};
+    Cell cell = cell_of(value, scratch_);
+    if (cell.kind == Cell::Kind::nested && find_any(value, 0, '\n', '\r') < value.size()) {
+      scratch_.clear();
+      append_on_one_line(scratch_, value);
+      cell.text = scratch_;
+    }
+    if (cell.text.data() == scratch_.data()) cell.text = keep(cell.text);
+    return cell;
   }
 
   std::string place_, encoding_problem_, text_;
@@ -184,8 +188,7 @@ class JsonReader : public RowSource {
       if (rest[0] == '{') return true;
       if (!text_->ended() && (rest == "\r" || (rest.size() < 3 && byte_order_mark.starts_with(rest)))) return false;
       if (is_blank(rest[0])) {
-        const size_t blanks = std::min(rest.find_first_not_of(" \t\n", 1), rest.size());
-        text_->skip(blanks, count_line_ends(rest.substr(0, blanks)));
+        text_->skip_blanks(" \t");
       } else if (rest.starts_with(byte_order_mark)) {  // Of a file that was joined on.
         text_->skip(byte_order_mark.size(), 0);
       } else if (layout_ != Layout::lines && (rest[0] == ',' || rest[0] == (layout_ == Layout::array ? ']' : '['))) {

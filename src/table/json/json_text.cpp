@@ -24,7 +24,7 @@ int code_unit(std::string_view text) {
 
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {}
+  Scanner(std::string_view text, size_t most_members) : text_(text), most_members_(most_members) {}
 
   std::string check(std::vector<JsonMember>& members) {
     skip_blanks();
@@ -82,7 +82,7 @@ class Scanner {
       JsonMember member;
       if (is_object && !(piece(member.key, [&] { return string(); }) && take(':'))) return false;
       if (!piece(member.value, [&] { return value(depth + 1, nullptr); })) return false;
-      if (members) members->push_back(member);
+      if (members && members->size() < most_members_) members->push_back(member);
     } while (take(','));
     return take(close);
   }
@@ -102,15 +102,15 @@ class Scanner {
   }
 
   std::string_view text_;
-  size_t at_ = 0;
+  size_t most_members_, at_ = 0;
   bool too_deep_ = false;
 };
 
 }  // namespace
 
-std::string split_json(std::string_view text, std::vector<JsonMember>& members) {
+std::string split_json(std::string_view text, std::vector<JsonMember>& members, size_t most_members) {
   members.clear();
-  return Scanner(text).check(members);
+  return Scanner(text, most_members).check(members);
 }
 
 std::vector<JsonMember> members_of(std::string_view value) {
@@ -144,20 +144,16 @@ std::string_view unquoted(std::string_view quoted, std::string& scratch) {
   for (scratch.clear(); escape < rest.size(); escape = find_any(rest, 0, '\\')) {
     scratch += rest.substr(0, escape);
     rest.remove_prefix(escape);
-    int point = code_unit(rest);
-    if (point < 0) {
-      scratch += escaped_bytes[escape_letters.find(rest[1])];
-      rest.remove_prefix(2);
-      continue;
-    }
-    rest.remove_prefix(6);
-    if (const int low = code_unit(rest); (point & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
-      point = 0x10000 + ((point & 0x3FF) << 10) + (low & 0x3FF);
-      rest.remove_prefix(6);
-    }
-    append_code_point(scratch, point);
+    const size_t used = append_escaped(scratch, rest, 6, code_unit);
+    if (used == 0) scratch += escaped_bytes[escape_letters.find(rest[1])];
+    rest.remove_prefix(used == 0 ? 2 : used);
   }
   return scratch += rest;
+}
+
+Cell cell_of(std::string_view value, std::string& scratch) {
+  const Cell::Kind kind = kind_of(value);
+  return kind == Cell::Kind::null ? Cell() : Cell{kind, kind == Cell::Kind::text ? unquoted(value, scratch) : value};
 }
 
 void append_on_one_line(std::string& out, std::string_view value) {
@@ -184,6 +180,20 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
+void append_json(std::string& out, const Cell& cell) {
+  if (cell.kind == Cell::Kind::text) return append_json_string(out, cell.text);
+  out += cell.kind == Cell::Kind::null ? "null" : cell.text;
+}
+
+Cell cell_of_added(const Value& value, std::string& scratch) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return {Cell::Kind::text, is_valid_utf8(*text) ? *text : scratch = with_bad_bytes_spelled(*text)};
+  }
+  scratch.clear();
+  append_json(scratch, value);
+  return cell_of(scratch, scratch);
+}
+
 void append_json(std::string& out, const Value& value) {
   if (const auto* flag = std::get_if<bool>(&value)) {
     out += *flag ? "true" : "false";
@@ -197,7 +207,7 @@ void append_json(std::string& out, const Value& value) {
     out += '[';
     for (const std::string& item : *list) {
       if (&item != list->data()) out += ", ";
-      append_json(out, item);
+      append_json(out, Value(item));
     }
     out += ']';
   } else {

@@ -18,7 +18,7 @@ struct JsonMember {
 
 // Checks that `text` is one value, and lists its members if it is an object or array. Returns what is wrong, or
 // nothing.
-std::string split_json(std::string_view text, std::vector<JsonMember>& members);
+std::string split_json(std::string_view text, std::vector<JsonMember>& members, size_t most_members = SIZE_MAX);
 // The members of a value that is known to be valid.
 std::vector<JsonMember> members_of(std::string_view value);
 
@@ -28,10 +28,14 @@ std::vector<JsonMember> members_of(std::string_view value);
 Cell::Kind kind_of(std::string_view value);
 // A string's content, which points into `quoted`, or into `scratch` if it has escapes.
 std::string_view unquoted(std::string_view quoted, std::string& scratch);
+Cell cell_of(std::string_view value, std::string& scratch);
 // Drops the indentation of a value that spans lines.
 void append_on_one_line(std::string& out, std::string_view value);
 
 void append_json_string(std::string& out, std::string_view text);
+void append_json(std::string& out, const Cell& cell);
 void append_json(std::string& out, const Value& value);
+// An added value as a cell, which points into it or into `scratch`. A list is JSON.
+Cell cell_of_added(const Value& value, std::string& scratch);
 
 }  // namespace repjudge

@@ -57,11 +57,7 @@ class JsonWriter : public TableWriter {
     for (auto [name, cell] : fields_) {
       add_key(out, name);
       if (batch.storage() == RowBatch::Storage::csv) cell = survey_->typed(name, cell);
-      if (cell.kind == Cell::Kind::text) {
-        append_json_string(out, cell.text);
-      } else {
-        out += cell.kind == Cell::Kind::null ? "null" : cell.text;
-      }
+      append_json(out, cell);
     }
   }
 

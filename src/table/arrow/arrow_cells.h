@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "table/arrow/arrow_abi.h"
+#include "table/row_batch.h"
+
+namespace repjudge {
+
+// One value of an Arrow array. Its text points into the array or into `scratch`. Dates and times become ISO 8601,
+// lists, structs and maps become JSON, and bytes that are not UTF-8 become base64.
+Cell arrow_cell(const ArrowSchema& type, const ArrowArray& array, int64_t index, std::string& scratch);
+
+// Equal for types whose arrays can go into one column.
+std::string arrow_signature(const ArrowSchema& type);
+
+}  // namespace repjudge
