@@ -96,8 +96,8 @@ std::unique_ptr<ModelFiles> files_on_hub(const std::string& repository, const st
     fail(ErrorKind::usage, "\"{}\" is not a revision of {}. Give a branch, a tag or a commit.", revision, repository);
   }
   if (is_sha256(revision)) {
-    fail(ErrorKind::input,
-         "the backbone {} was a local folder, which is not here. Run the command where that path exists.", repository);
+    fail(ErrorKind::input, "{} is not a folder, but the probe was trained on one. Name it with --backbone.",
+         repository);
   }
   return std::make_unique<HubRepository>(repository, revision.empty() ? "main" : revision, observer);
 }
