@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from support.chat_server import ChatServer
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = Path(os.environ.get("REPJUDGE_COMMAND", ROOT / "build" / "repjudge"))
@@ -63,6 +64,20 @@ class Command:
 @pytest.fixture
 def repjudge(tmp_path):
     return Command(tmp_path)
+
+
+@pytest.fixture
+def chat_server():
+    """Starts scripted LLM servers on loopback: chat_server(script)."""
+    servers = []
+
+    def start(script):
+        servers.append(ChatServer(script))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,158 @@
+#include "repjudge/compare.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/fail.h"
+#include "base/wording.h"
+#include "jobs/compare_work.h"
+#include "jobs/llm_preview.h"
+#include "jobs/llm_run.h"
+#include "jobs/option_record.h"
+#include "judge/mask.h"
+#include "judge/prompt.h"
+#include "judge/score_plan.h"
+#include "probe/probe.h"
+#include "repjudge/verb.h"
+
+namespace repjudge {
+namespace {
+
+void check(const CompareOptions& options) {
+  const auto& paths = options.input.paths;
+  if (paths.empty() || paths.size() > 2) {
+    fail(ErrorKind::usage, "compare takes one file of pairs or two files of answers, not {}.", paths.size());
+  }
+  if (options.probe.empty() && options.llm.models.empty() && !options.llm.dry_run) {
+    fail(ErrorKind::usage, "no judge. Name one with --llm or --probe.");
+  }
+  if (!options.probe.empty() && (!options.llm.models.empty() || options.llm.pilot || options.llm.dry_run)) {
+    fail(ErrorKind::usage, "--probe calls no LLM. Leave out --llm, --pilot and --dry-run.");
+  }
+  // The writer protects the first file, which is all that it knows of.
+  std::error_code missing;
+  if (paths.size() == 2 && !options.output.path.empty()) {
+    const auto second = std::filesystem::weakly_canonical(std::filesystem::absolute(paths[1]), missing);
+    const auto output = std::filesystem::weakly_canonical(std::filesystem::absolute(options.output.path), missing);
+    const bool within = std::ranges::mismatch(second, output).in1 == second.end();
+    if (within && std::filesystem::exists(output, missing)) {
+      fail(ErrorKind::usage, "{} is an input. Write to another file.", options.output.path);
+    }
+  }
+}
+
+InputOptions first_input(InputOptions input) {
+  input.paths.resize(1);
+  return input;
+}
+
+class CompareJob {
+ public:
+  CompareJob(const CompareOptions& options, Observer& observer)
+      : options_(options),
+        observer_(observer),
+        two_files_(options.input.paths.size() == 2),
+        shape_(two_files_ ? RowShape::response : RowShape::pair),
+        first_(first_input(options.input)),
+        table_(open_table(rows_to_run(first_, options.llm), two_files_ ? Passes::several : Passes::one)),
+        examples_(*table_, options.columns, shape_) {
+    if (!two_files_) return;
+    const InputOptions second{{options.input.paths[1]}, first_.encoding, first_.sheet};
+    rivals_.emplace(*table_, examples_, second, options.columns, observer);
+  }
+
+  Summary with_probe() {
+    const auto probe = load_probe(options_.probe);
+    if (reads_references(*probe) && !examples_.has_reference()) {
+      fail(ErrorKind::usage, "{} needs reference answers. Name their column with --reference.", options_.probe);
+    }
+    return run(*make_probe_comparer(make_probe_grader(probe, options_.compute)));
+  }
+
+  Summary with_llms() {
+    const PairPlan plan(load_rubric(options_.judging.rubric), judge_settings(options_.judging));
+    if (needs_reference(plan.rubric()) && !examples_.has_reference()) {
+      fail(ErrorKind::usage, "the rubric {} needs reference answers. Name their column with --reference.",
+           plan.rubric().name);
+    }
+    if (options_.llm.dry_run) return print_prompts(plan);
+    const Example blank{.rival = "", .reference = examples_.has_reference() ? std::optional("") : std::nullopt};
+    const ChatRequest typical = plan.requests(blank, 0).front();
+    LlmRun llms(options_.llm, {.verb = "compare",
+                               .options = record_of(options_),
+                               .rubric = to_toml(plan.rubric()),
+                               .typical = typical,
+                               .reuse = options_.output.fresh ? Reuse::none : Reuse::all});
+    Summary summary = run(*make_llm_comparer(plan, llms.session()));
+    if (options_.llm.pilot) {
+      add_forecast(summary, llms.session(), {first_, options_.columns, shape_, prompt_text(typical).size()}, observer_);
+    }
+    return llms.finish(summary);
+  }
+
+ private:
+  Summary print_prompts(const PairPlan& plan) {
+    const auto needs_a_call = [&](Example& pair) {
+      if (rivals_) rivals_->pair_up(pair);
+      return pair.problem.empty() && !is_identical_pair(pair);
+    };
+    const auto requests = plan.requests(anonymous(first_examples(*table_, examples_, 1, needs_a_call).front()), 0);
+    return dry_run(std::span(requests).first(2),
+                   fmt::format("Each judge would get {} for each pair.", counted(requests.size(), "call")), observer_);
+  }
+
+  PairSource source() const {
+    if (!rivals_) return {examples_.columns().response, examples_.columns().rival, examples_.describe()};
+    PairSource source{table_->name(), rivals_->name(), examples_.describe() + "; joined by " + rivals_->key_name()};
+    const bool read_all = !first_.limit && first_.shard.empty() && !options_.llm.pilot;
+    if (read_all) {
+      source.only_in_b = rivals_->unmatched().size();
+      source.unmatched = key_list(rivals_->unmatched());
+    }
+    return source;
+  }
+
+  Summary run(Comparer& comparer) {
+    CompareTally tally(options_.llm.models, options_.llm.pilot);
+    CompareWork work(comparer, rivals_ ? &*rivals_ : nullptr, tally);
+    return tally.summary(run_job("Comparing", *table_, examples_, work, options_.output, observer_), source());
+  }
+
+  const CompareOptions& options_;
+  Observer& observer_;
+  bool two_files_;
+  RowShape shape_;
+  InputOptions first_;
+  std::unique_ptr<TableReader> table_;
+  ExampleReader examples_;
+  std::optional<RivalFile> rivals_;
+};
+
+}  // namespace
+
+void CompareOptions::declare(OptionList& options) {
+  options.push_back({.name = "input",
+                     .target = &input.paths,
+                     .help = "One file of pairs, or two files of answers: A, the baseline, and B",
+                     .value_name = "FILE",
+                     .positional = true,
+                     .required = true});
+  llm.declare(options);
+  judging.declare(options);
+  options.push_back({"probe", &probe, "Compare with this probe, and not with an LLM", "NAME|FILE"});
+  output.declare(options);
+  input.declare_reading(options);
+  columns.declare(options);
+  compute.declare(options);
+  std::erase_if(options, [](const Option& option) { return option.name == "turns"; });
+}
+
+Summary compare(const CompareOptions& options, Observer& observer) {
+  check(options);
+  CompareJob job(options, observer);
+  return options.probe.empty() ? job.with_llms() : job.with_probe();
+}
+
+Verb compare_verb() { return make_verb("compare", "Say which of two answers is better", compare); }
+
+}  // namespace repjudge
