@@ -1,6 +1,6 @@
 """Checks a probe on questions that it never trained on: precision, degenerate answers, familiarity and transfer.
 
-bench/probe_checks.py DATA_FOLDER [--probe reasoning] [--only precision,degenerate,familiar]
+bench/probe_checks.py DATA_FOLDER [--probe reasoning] [--only precision,degenerate,familiar,own_kind]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import random
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -72,24 +73,41 @@ def check_degenerate(probe: str, solutions: list[Row]) -> None:
         print(f"  {name:32} {(totals[:, index] < totals[:, 0]).sum():3}  mean total {totals[:, index].mean():.2f}")
 
 
+def report_unfamiliar(name: str, rows: list[Row]) -> None:
+    print(f"Unfamiliar among {name}: {sum('unfamiliar' in row['flags'] for row in rows)} of {len(rows)}")
+
+
 def check_familiar(probe: str, solutions: list[Row], chinese: list[Row]) -> None:
     short = [row for row in chinese if len(row["question"]) + len(row["response"]) < 150]
     samples = {"Chinese answers": random.Random(0).sample(short, 30), "GPT-3's GSM8K solutions": solutions[:200]}
     scored = {name: score(probe, rows) for name, rows in samples.items()}
     for name, rows in scored.items():
-        print(f"Unfamiliar among {name}: {sum('unfamiliar' in row['flags'] for row in rows)} of {len(rows)}")
+        report_unfamiliar(name, rows)
     totals, correct = column(scored["GPT-3's GSM8K solutions"], "total_score"), column(solutions[:200], "correct") > 0
     print(f"AUROC of the total for their being correct: {(totals[correct][:, None] > totals[~correct]).mean():.3f}")
+
+
+def check_own_kind(labelled: list[Row]) -> None:
+    """A probe like the built-in one, but with a fifth of the rows kept from it."""
+    rows = random.Random(0).sample(labelled, len(labelled))
+    held_out = rows[: len(rows) // 5]
+    lines = "".join(json.dumps(row) + "\n" for row in rows[len(held_out) :])
+    with tempfile.TemporaryDirectory() as folder:
+        probe = f"{folder}/most.probe"
+        command = [str(COMMAND), "train", "-", "-o", probe, "--rubric", "reasoning", "--no-guard"]
+        subprocess.run(command, input=lines.encode(), capture_output=True, check=True)
+        report_unfamiliar("held-out rows of its own kind", score(probe, held_out))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--probe", default="reasoning")
-    parser.add_argument("--only", default="precision,degenerate,familiar")
+    parser.add_argument("--only", default="precision,degenerate,familiar,own_kind")
     arguments = parser.parse_args()
     graded = arguments.data / "graded"
-    trained_on = {question_key(row) for row in read_rows(graded / "inspector_gsm8k.jsonl")}
+    labelled = read_rows(graded / "inspector_gsm8k.jsonl")
+    trained_on = {question_key(row) for row in labelled}
     solutions = [row for row in read_rows(graded / "gsm8k_solutions.jsonl") if question_key(row) not in trained_on]
     random.Random(0).shuffle(solutions)
     if "precision" in arguments.only:
@@ -98,6 +116,8 @@ def main() -> None:
         check_degenerate(arguments.probe, solutions)
     if "familiar" in arguments.only:
         check_familiar(arguments.probe, solutions, read_rows(graded / "llmeval2_zh.jsonl"))
+    if "own_kind" in arguments.only:
+        check_own_kind(labelled)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@
 set -euo pipefail
 data=$(realpath "${1:?usage: scripts/build_probes.sh DATA_FOLDER}")
 cd "$(dirname "$0")/.."
-mkdir -p build/probes
+mkdir -p build/probes probes
 
 build/repjudge train "$data/graded/inspector_gsm8k.jsonl" -o build/probes/reasoning.probe --rubric reasoning \
   --labelled-by "DeepSeek-V3, for Li et al. (ICLR 2026), who balanced the five levels"

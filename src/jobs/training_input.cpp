@@ -45,7 +45,7 @@ double label_in(const RowBatch& batch, size_t row, const std::string& column) {
 struct LabelSource {
   std::string column;
   std::optional<std::string> by_person;  // It outranks the column.
-  bool from_grader = false;
+  std::string probability;               // If a grader wrote the column: where a probe would have left its mark.
 };
 
 std::vector<std::string> graded_aspects(const TableReader& table) {
@@ -89,7 +89,7 @@ Rubric chosen_aspects(const TableReader& table, const LabelOptions& options) {
 LabelSource source_of(const TableReader& table, const std::string& aspect, bool prefer_grader) {
   const std::optional<std::string> graded = find_column(table, aspect + "_score");
   if (graded && (prefer_grader || !find_column(table, aspect)))
-    return {*graded, find_column(table, aspect + "_human"), true};
+    return {*graded, find_column(table, aspect + "_human"), aspect + "_p"};
   return {require_column(table, aspect, "--label")};
 }
 
@@ -161,13 +161,13 @@ class InputReader {
       return label;
     }
     const double label = label_in(batch, row, source.column);
-    if (std::isnan(label)) return label;
-    const std::string_view grader = source.from_grader ? batch.cell(row, "graded_by").text : "";
-    if (grader == "probe") {
+    if (std::isnan(label) || source.probability.empty()) return label;
+    const std::string_view grader = batch.cell(row, "graded_by").text;
+    if (grader == "probe" || (grader == "person" && number_in(batch.cell(row, source.probability)))) {
       ++by_probe_;
       return NAN;
     }
-    if (source.from_grader && batch.cell(row, "flags").text.find("all_quotes_fabricated") != std::string_view::npos) {
+    if (batch.cell(row, "flags").text.find("all_quotes_fabricated") != std::string_view::npos) {
       ++fabricated_;
       return NAN;
     }

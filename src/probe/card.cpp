@@ -38,7 +38,7 @@ std::string aligned(TextTable table) {
     row.resize(widths.size());
     for (size_t i = 0; i < row.size(); ++i) {
       row[i] = on_one_line(row[i]);
-      widths[i] = std::max(widths[i], character_count(row[i]));
+      widths[i] = std::max(widths[i], display_width(row[i]));
     }
   }
   std::string text;
@@ -99,10 +99,12 @@ TextTable probe_facts(const Probe& probe) {
 
 std::string card_text(const Probe& probe) {
   const Card& card = probe.card;
+  std::vector<std::string> findings;
+  for (const std::string& finding : card.findings) findings.push_back(on_one_line(finding));
   return fmt::format("{}\nHeld out, on {} folds split by question, with 95% intervals. F1 is weighted.\n{}\n{}{}\n{}\n",
                      aligned(probe_facts(probe)), card.folds, aligned(aspect_table(card)),
                      card.aspects.size() > 1 ? "Mean of the aspects:\n" : "", aligned(method_table(card.overall)),
-                     fmt::join(card.findings, "\n"));
+                     fmt::join(findings, "\n"));
 }
 
 }  // namespace repjudge

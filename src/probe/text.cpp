@@ -118,6 +118,13 @@ size_t character_count(std::string_view text) {
   return count;
 }
 
+size_t display_width(std::string_view text) {
+  size_t width = 0;
+  each_character(text,
+                 [&](int32_t character, size_t /*start*/, size_t /*end*/) { width += utf8proc_charwidth(character); });
+  return width;
+}
+
 bool has_ideographs(std::string_view text) {
   bool found = false;
   each_character(

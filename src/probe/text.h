@@ -18,6 +18,8 @@ std::vector<size_t> sentence_starts(std::string_view text);
 // With a space for each run of spaces and invisible characters, so that it cannot steer a terminal.
 std::string on_one_line(std::string_view text);
 size_t character_count(std::string_view text);
+// In a terminal's columns.
+size_t display_width(std::string_view text);
 bool has_ideographs(std::string_view text);
 
 // What a hidden state says poorly and a count says well. Probe files depend on this order and these definitions.

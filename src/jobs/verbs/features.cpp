@@ -1,0 +1,216 @@
+#include "repjudge/features.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/fail.h"
+#include "base/wording.h"
+#include "jobs/error_tally.h"
+#include "jobs/example_reader.h"
+#include "model/safetensors_writer.h"
+#include "probe/backbone.h"
+#include "probe/text.h"
+#include "repjudge/verb.h"
+#include "table/table_writer.h"
+
+namespace repjudge {
+namespace {
+
+constexpr size_t batch_rows = 64;
+// In the order of Pooling.
+const std::vector<std::string> pooling_names = {"mean", "last", "min", "max"};
+
+std::vector<int> layers_named(const std::vector<std::string>& names, int layer_count) {
+  if (names.empty()) return {(2 * layer_count + 1) / 3};
+  std::set<int> layers;
+  for (const std::string& name : names) {
+    const std::string range = name == "all" ? fmt::format("0-{}", layer_count) : std::string(trimmed(name));
+    const char* const end = range.data() + range.size();
+    int first = -1;
+    const char* rest = std::from_chars(range.data(), end, first).ptr;
+    int last = first;
+    if (rest + 1 < end && *rest == '-') rest = std::from_chars(rest + 1, end, last).ptr;
+    if (rest != end || first < 0 || last < first || last > layer_count) {
+      fail(ErrorKind::usage,
+           "--layers {}: this backbone's layers are 0 to {}. Give numbers, ranges such as 1-3, or all.", name,
+           layer_count);
+    }
+    for (int layer = first; layer <= last; ++layer) layers.insert(layer);
+  }
+  return {layers.begin(), layers.end()};
+}
+
+std::vector<Pooling> poolings_named(const std::vector<std::string>& names) {
+  std::set<Pooling> poolings;
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(pooling_names, name);
+    if (found == pooling_names.end())
+      fail(ErrorKind::usage, "--pool {}: choose among {}.", name, fmt::join(pooling_names, ", "));
+    poolings.insert(static_cast<Pooling>(found - pooling_names.begin()));
+  }
+  if (poolings.empty()) return {Pooling::mean};
+  return {poolings.begin(), poolings.end()};
+}
+
+// Decodes rows: the column of --text alone, or an example behind the fast recipe's prompt.
+class RowSource {
+ public:
+  RowSource(const TableReader& table, const FeaturesOptions& options) {
+    if (options.text.empty()) {
+      examples_.emplace(table, options.columns, RowShape::response);
+    } else {
+      column_ = require_column(table, options.text, "--text");
+    }
+  }
+
+  Prompt prompt() const {
+    if (!examples_) return {};
+    return plain_prompt(
+        {.context = !examples_->columns().context.name.empty(), .reference = examples_->has_reference()});
+  }
+
+  std::string describe() const { return examples_ ? examples_->describe() : "text: " + column_; }
+
+  Example read(const RowBatch& batch, size_t row) const {
+    Example example = examples_ ? examples_->read(batch, row).front()
+                                : Example{.response = std::string(batch.cell(row, column_).text),
+                                          .problem = std::string(batch.problem(row))};
+    const bool empty = examples_ ? trimmed(example.response).empty() : example.response.empty();
+    if (example.problem.empty() && empty) example.problem = "there is no text to pool";
+    return example;
+  }
+
+ private:
+  std::optional<ExampleReader> examples_;
+  std::string column_;
+};
+
+class FeatureFile {
+ public:
+  FeatureFile(const std::string& path, Backbone& backbone, ReadingPlan plan)
+      : backbone_(backbone), plan_(std::move(plan)), writer_(path, columns()) {}
+
+  std::vector<SafetensorsRowWriter::Column> columns() const {
+    std::vector<SafetensorsRowWriter::Column> columns;
+    for (const int layer : plan_.request.layers) {
+      for (const Pooling pooling : plan_.request.poolings) {
+        columns.push_back({fmt::format("layer{}.{}", layer, pooling_names[static_cast<size_t>(pooling)]),
+                           backbone_.checkpoint().config().hidden});
+      }
+    }
+    return columns;
+  }
+
+  // A row that cannot be read keeps its place, as zeros.
+  void append(const RowBatch& batch, const RowSource& source, Observer& observer) {
+    std::vector<Example> examples(batch.size());
+    std::vector<const Example*> readable;
+    for (size_t row = 0; row < batch.size(); ++row) {
+      examples[row] = source.read(batch, row);
+      if (examples[row].problem.empty()) readable.push_back(&examples[row]);
+    }
+    const std::vector<RowReading> readings = backbone_.read(readable, plan_, observer);
+    auto next = readings.begin();
+    for (size_t row = 0; row < batch.size(); ++row, ++rows_) {
+      if (examples[row].problem.empty()) {
+        cut_ += next->history_cut;
+        writer_.append((next++)->states.pooled);
+      } else {
+        errors_.add(examples[row].problem, batch, row);
+        unread_rows_.push_back(rows_);
+        writer_.append(std::vector<float>(columns().size() * backbone_.checkpoint().config().hidden));
+      }
+    }
+  }
+
+  uint64_t rows() const { return rows_; }
+
+  Summary finish(const std::string& path, const std::string& columns_read) {
+    writer_.commit({{"backbone", backbone_.checkpoint().name()},
+                    {"backbone_revision", backbone_.checkpoint().revision()},
+                    {"arithmetic", Engine::arithmetic(backbone_.options())},
+                    {"unread_rows", fmt::format("[{}]", fmt::join(unread_rows_, ","))}});
+    std::vector<std::string> names;
+    for (const auto& column : columns()) names.push_back(column.name);
+    Summary summary{errors_.count() > 0 ? Outcome::some_unscored : Outcome::done,
+                    {fmt::format("Wrote {} of {} to {}.", counted(names.size(), "tensor"), counted(rows_, "row"), path),
+                     fmt::format("Columns read: {}.", columns_read)}};
+    if (cut_ > 0) summary.lines.push_back(fmt::format("The question's start did not fit in {}.", counted(cut_, "row")));
+    if (errors_.count() > 0) {
+      summary.lines.push_back(
+          fmt::format("Not read: {}, which hold zeros and are listed in the file's metadata as unread_rows.",
+                      counted(errors_.count(), "row")));
+      std::ranges::copy(errors_.lines(), std::back_inserter(summary.lines));
+    }
+    using Json = nlohmann::ordered_json;
+    summary.json = Json{{"rows", rows_},       {"unread", errors_.count()}, {"errors", errors_.json()},
+                        {"history_cut", cut_}, {"tensors", names},          {"columns", columns_read}}
+                       .dump(-1, ' ', false, Json::error_handler_t::replace);
+    return summary;
+  }
+
+ private:
+  Backbone& backbone_;
+  ReadingPlan plan_;
+  SafetensorsRowWriter writer_;
+  ErrorTally errors_;
+  std::vector<uint64_t> unread_rows_;
+  uint64_t rows_ = 0, cut_ = 0;
+};
+
+}  // namespace
+
+void FeaturesOptions::declare(OptionList& options) {
+  input.declare(options);
+  options.insert(options.end(), {{.name = "output",
+                                  .target = &output,
+                                  .help = "The safetensors file to write",
+                                  .value_name = "FILE",
+                                  .letter = 'o',
+                                  .required = true},
+                                 {"backbone", &backbone, "A Hugging Face model, or its folder", "NAME"},
+                                 {.name = "layers",
+                                  .target = &layers,
+                                  .help = "Such as 20, 16-24 or all; 0 is the embeddings (default: two thirds up)",
+                                  .value_name = "LIST",
+                                  .comma_separated = true},
+                                 {.name = "pool",
+                                  .target = &pool,
+                                  .help = "Any of mean, last, min and max (default: mean)",
+                                  .value_name = "LIST",
+                                  .comma_separated = true},
+                                 {"text", &text, "Read this column alone, with no prompt around it", "COL"}});
+  columns.declare(options);
+  std::erase_if(options, [](const Option& option) { return option.name == "turns"; });
+  compute.declare(options);
+}
+
+Summary features(const FeaturesOptions& options, Observer& observer) {
+  const std::unique_ptr<TableReader> table = open_table(options.input);
+  refuse_if_input(options.output, *table);
+  if (!options.output.ends_with(".safetensors")) {
+    fail(ErrorKind::usage, "features are written as safetensors, so end {} with .safetensors.", options.output);
+  }
+  const RowSource source(*table, options);
+  const std::vector<Pooling> poolings = poolings_named(options.pool);
+  const auto checkpoint = Checkpoint::open(options.backbone, "", observer);
+  const std::vector<int> layers = layers_named(options.layers, checkpoint->config().layers);
+  Backbone backbone(checkpoint, layers.back(), options.compute);
+
+  FeatureFile file(options.output, backbone, {source.prompt(), Spans::response, {layers, poolings}});
+  while (const std::unique_ptr<RowBatch> batch = table->next(batch_rows)) {
+    observer.stop_if_cancelled();
+    observer.progress({"Reading", "rows", file.rows(), table->expected_rows()});
+    file.append(*batch, source, observer);
+  }
+  observer.progress({"Reading", "rows", file.rows(), file.rows()});
+  return file.finish(options.output, source.describe());
+}
+
+Verb features_verb() { return make_verb("features", "Write a backbone's pooled hidden states", features); }
+
+}  // namespace repjudge

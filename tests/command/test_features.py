@@ -1,0 +1,86 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from support.probes import BACKBONE, labelled_rows, read_probe
+
+
+def features(repjudge, rows, *options, **checks):
+    repjudge.write_rows("in.jsonl", rows)
+    return repjudge("features", "in.jsonl", "-o", "out.safetensors", "--backbone", BACKBONE, *options, **checks)
+
+
+def embeddings_of(*tokens):
+    """Read straight from the checkpoint, whose bf16 values are the upper halves of f32 ones."""
+    content = (BACKBONE / "model.safetensors").read_bytes()
+    start = 8 + int.from_bytes(content[:8], "little")
+    entry = json.loads(content[8:start])["model.embed_tokens.weight"]
+    assert entry["dtype"] == "BF16"
+    halves = np.frombuffer(content[start:][slice(*entry["data_offsets"])], np.uint16).reshape(entry["shape"])
+    vocabulary = json.loads((BACKBONE / "tokenizer.json").read_text())["model"]["vocab"]
+    return (halves[[vocabulary[token] for token in tokens]].astype(np.uint32) << 16).view(np.float32)
+
+
+@pytest.mark.parametrize("options", [["--text", "response"], []])
+def test_layer_0_pools_the_embeddings_of_the_response_alone(repjudge, options):
+    rows = [{"question": "What comes next?", "response": "7305"}]
+    features(repjudge, rows, "--layers", "0,2-3", "--pool", "max,mean,last,min", "--dtype", "f32", *options)
+    tensors = load_file(repjudge.folder / "out.safetensors")
+    assert set(tensors) == {f"layer{layer}.{pool}" for layer in (0, 2, 3) for pool in ("mean", "last", "min", "max")}
+    states = embeddings_of(*"7305")
+    for pool, expected in {
+        "mean": states.mean(0),
+        "last": states[-1],
+        "min": states.min(0),
+        "max": states.max(0),
+    }.items():
+        np.testing.assert_allclose(tensors[f"layer0.{pool}"], [expected], atol=1e-6)
+
+
+def test_the_question_matters_unless_text_is_read_alone(repjudge):
+    rows = [{"question": question, "response": "Forty-two."} for question in ("How many?", "Which bus goes there?")]
+    for options, same in [([], False), (["--text", "response"], True)]:
+        features(repjudge, rows, *options)
+        first, second = load_file(repjudge.folder / "out.safetensors")["layer3.mean"]
+        assert np.array_equal(first, second) == same
+
+
+def test_an_unreadable_row_keeps_its_place(repjudge):
+    rows = labelled_rows(70)
+    features(repjudge, rows)
+    whole = load_file(repjudge.folder / "out.safetensors")["layer3.mean"]
+    rows[65]["response"] = None
+    assert "line 66" in features(repjudge, rows, expect=3).err
+    tensors, metadata = read_probe(repjudge.folder / "out.safetensors")
+    whole[65] = 0
+    assert np.array_equal(tensors["layer3.mean"], whole)
+    assert metadata["unread_rows"] == "[65]"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--layers", "5"], "0 to 4"),
+        (["--layers", "3-1"], "0 to 4"),
+        (["--layers", "x"], "0 to 4"),
+        (["--pool", "sum"], "mean"),
+    ],
+)
+def test_wrong_options_say_what_is_possible(repjudge, options, message):
+    assert message in features(repjudge, labelled_rows(2), *options, expect=2).err
+    assert not (repjudge.folder / "out.safetensors").exists()
+
+
+def test_memory_does_not_grow_with_the_rows(repjudge):
+    def peak_kilobytes(count):
+        repjudge.write_rows("in.jsonl", [{"text": "ab"}] * count)
+        options = ["--backbone", BACKBONE, "--text", "text", "--layers", "all", "--pool", "mean,last,min,max"]
+        with repjudge.start("features", "in.jsonl", "-o", "out.safetensors", *options) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss
+
+    # The larger file holds 100 MB of features.
+    assert peak_kilobytes(20_000) < peak_kilobytes(2_000) + 30_000
