@@ -5,13 +5,13 @@ import resource
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bench" / "fit_speed"
-Floats = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.float32]
 
 
 def made_up_states(random: np.random.Generator, rows: int, width: int, causes: int) -> tuple[Floats, Floats]:

@@ -23,7 +23,9 @@ ColumnMeaning meaning_of(const EvalColumn& column) {
     return {whole ? Kind::pass_or_fail : Kind::probabilities, pass_or_fail, pass_or_fail.pass};
   }
   for (const Scale& scale : usual_scales) {
-    if (least >= scale.low && most <= scale.high) return {Kind::numbers, scale, scale.pass};
+    if (least < scale.low || most > scale.high) continue;
+    // A mark that nothing reaches was probably guessed wrong, and would show agreement where all that both do is fail.
+    return {Kind::numbers, scale, most >= scale.pass ? std::optional(scale.pass) : std::nullopt};
   }
   if (least < -kLargestLevel || most > kLargestLevel) return {Kind::numbers};
   return {Kind::numbers, Scale{static_cast<int>(std::floor(least)), static_cast<int>(std::ceil(most))}};
@@ -72,7 +74,8 @@ class FigureList {
     statistics_.push_back(std::move(statistic));
   }
 
-  void add_matches(const std::string& prefix, const std::string& of, std::span<const int> predicted, std::span<const int> actual) {
+  void add_matches(const std::string& prefix, const std::string& of, std::span<const int> predicted,
+                   std::span<const int> actual) {
     add(prefix + "accuracy", "Accuracy, " + of, accuracy(predicted, actual));
     add(prefix + "weighted_f1", "Weighted F1, " + of, weighted_f1(predicted, actual));
     add(prefix + "macro_f1", "Macro F1, " + of, macro_f1(predicted, actual));
@@ -98,7 +101,8 @@ void add_winner_matches(FigureList& list, const std::vector<double>& scores, con
   list.add("quadratic_kappa", "Quadratic kappa", quadratic_kappa(predicted, actual));
 }
 
-void add_grade_matches(FigureList& list, const std::vector<double>& scores, const std::vector<double>& labels, const EvalPlan& plan) {
+void add_grade_matches(FigureList& list, const std::vector<double>& scores, const std::vector<double>& labels,
+                       const EvalPlan& plan) {
   if (plan.score.pass && plan.label.pass) {
     const std::vector<int> predicted = reaching(scores, *plan.score.pass), actual = reaching(labels, *plan.label.pass);
     list.add_matches("", "pass or fail", predicted, actual);
@@ -127,7 +131,8 @@ EvalPlan EvalPlan::of(const EvalRows& rows, const EvalOptions& options) {
   if (plan.same_levels) plan.score = plan.label;
   if (!for_label || plan.score.kind == plan.label.kind) {
     if (options.pass && for_label && any_scale && !plan.same_levels && !options.score_pass && !options.label_pass) {
-      fail(ErrorKind::usage, "{} and {} are on different scales, so one --pass cannot serve both. Use --score-pass and --label-pass.",
+      fail(ErrorKind::usage,
+           "{} and {} are on different scales, so one --pass cannot serve both. Use --score-pass and --label-pass.",
            rows.score.name, rows.label.name);
     }
     set_pass(plan.score, rows.score, options.pass, "--pass");
@@ -149,7 +154,8 @@ std::vector<Figure> measure(const EvalRows& rows, std::span<const size_t> places
   FigureList list;
   const auto names_sides = [](Kind kind) { return kind == Kind::winners || kind == Kind::pass_or_fail; };
   const bool any_winners = plan.score.kind == Kind::winners || plan.label.kind == Kind::winners;
-  if (any_winners && names_sides(plan.score.kind) && names_sides(plan.label.kind)) add_winner_matches(list, scores, labels);
+  if (any_winners && names_sides(plan.score.kind) && names_sides(plan.label.kind))
+    add_winner_matches(list, scores, labels);
   if (!any_winners) add_grade_matches(list, scores, labels, plan);
 
   if (plan.label.pass) {
@@ -164,7 +170,8 @@ std::vector<Figure> measure(const EvalRows& rows, std::span<const size_t> places
   }
   list.add("spearman", "Spearman", spearman(scores, labels));
   list.add("pearson", "Pearson", pearson(scores, labels));
-  if (plan.within) list.add("within_accuracy", "Accuracy within a question", accuracy_within(scores, labels, questions));
+  if (plan.within)
+    list.add("within_accuracy", "Accuracy within a question", accuracy_within(scores, labels, questions));
   return list.estimate(questions, seed, workers);
 }
 

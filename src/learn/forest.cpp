@@ -66,8 +66,13 @@ struct SortedFeature {
 class Grower {
  public:
   Grower(const Classified& rows, uint64_t seed)
-      : rows_(rows), random_(seed), sorted_(rows.features.columns), candidates_(sorted_.size()),
-        marks_((rows.features.rows + 63) / 64), totals_(rows.class_count), below_(rows.class_count) {
+      : rows_(rows),
+        random_(seed),
+        sorted_(rows.features.columns),
+        candidates_(sorted_.size()),
+        marks_((rows.features.rows + 63) / 64),
+        totals_(rows.class_count),
+        below_(rows.class_count) {
     std::iota(candidates_.begin(), candidates_.end(), 0);
     for (size_t feature = 0; feature < sorted_.size(); ++feature) {
       auto& [place_of_row, ascending] = sorted_[feature];
@@ -123,13 +128,15 @@ class Grower {
       const bool pure = totals_[any_class] == size;
       const Split split = pure ? Split{} : best_split(members, size);
       if (split.purity < 0) {
-        append_row(trees_.nodes, std::array<float, node_columns>{leaf, 0, static_cast<float>(pure ? any_class : add_mixed_leaf(size))});
+        append_row(trees_.nodes, std::array<float, node_columns>{
+                                     leaf, 0, static_cast<float>(pure ? any_class : add_mixed_leaf(size))});
         continue;
       }
 
       const float middle = std::midpoint(split.low, split.high), threshold = middle < split.high ? middle : split.low;
       append_row(trees_.nodes, std::array<float, node_columns>{static_cast<float>(split.feature), threshold, 0});
-      const auto high = std::ranges::partition(members, [&](uint32_t row) { return rows_.features(row, split.feature) <= threshold; });
+      const auto high = std::ranges::partition(
+          members, [&](uint32_t row) { return rows_.features(row, split.feature) <= threshold; });
       stack.push_back({members.last(high.size()), node});
       stack.push_back({members.first(members.size() - high.size())});
     }
@@ -170,12 +177,14 @@ class Grower {
       low_size += moved;
       low_squares += moved * (2 * low + moved);
       high_squares -= moved * (2 * high - moved);
-      const float purity = static_cast<float>(low_squares) / low_size + static_cast<float>(high_squares) / (size - low_size);
+      const float purity =
+          static_cast<float>(low_squares) / low_size + static_cast<float>(high_squares) / (size - low_size);
       const float allowed = value < sorted.ascending[places_[index + 1]].first ? purity : -1;
       best_index = allowed > best_purity ? index : best_index;
       best_purity = std::max(best_purity, allowed);
     }
-    return {best_purity, feature, sorted.ascending[places_[best_index]].first, sorted.ascending[places_[best_index + 1]].first};
+    return {best_purity, feature, sorted.ascending[places_[best_index]].first,
+            sorted.ascending[places_[best_index + 1]].first};
   }
 
   // Marking places in a bitmap and reading it back sorts them without a comparison, unless they are very few.
@@ -186,10 +195,12 @@ class Grower {
       std::ranges::sort(places_);
       return;
     }
-    for (const uint32_t row : members) marks_[sorted.place_of_row[row] / 64] |= uint64_t{1} << sorted.place_of_row[row] % 64;
+    for (const uint32_t row : members)
+      marks_[sorted.place_of_row[row] / 64] |= uint64_t{1} << sorted.place_of_row[row] % 64;
     auto place = places_.begin();
     for (size_t word = 0; word < marks_.size(); ++word) {
-      for (uint64_t bits = std::exchange(marks_[word], 0); bits != 0; bits &= bits - 1) *place++ = word * 64 + std::countr_zero(bits);
+      for (uint64_t bits = std::exchange(marks_[word], 0); bits != 0; bits &= bits - 1)
+        *place++ = word * 64 + std::countr_zero(bits);
     }
   }
 
@@ -198,7 +209,7 @@ class Grower {
   std::vector<SortedFeature> sorted_;
   std::vector<uint32_t> candidates_, places_;
   std::vector<uint64_t> marks_;
-  std::vector<int> copies_;               // How often this tree drew each row.
+  std::vector<int> copies_;              // How often this tree drew each row.
   std::vector<int64_t> totals_, below_;  // For each class: in the node, and below the threshold.
   Trees trees_;
 };

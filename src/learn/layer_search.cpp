@@ -86,9 +86,8 @@ class Search {
       for (const ClassifierKind classifier : classifier_kinds) trials.push_back({{{}, pooling, attention, classifier}});
     }
     workers_.for_each(trials.size(), [&](size_t index) { add_layers(trials[index], numbers, layers, target); });
-    return *std::ranges::min_element(trials, {}, [](const Trial& trial) {
-      return std::tuple(sort_key(trial.score), trial.choice.layers.size());
-    });
+    return *std::ranges::min_element(
+        trials, {}, [](const Trial& trial) { return std::tuple(sort_key(trial.score), trial.choice.layers.size()); });
   }
 
  private:
@@ -103,7 +102,8 @@ class Search {
   }
 
   // Offers the layers from best to worst, and keeps each one that improves the result.
-  void add_layers(Trial& best, std::span<const int> numbers, std::span<const FoldedLayer> layers, const SearchTarget& target) const {
+  void add_layers(Trial& best, std::span<const int> numbers, std::span<const FoldedLayer> layers,
+                  const SearchTarget& target) const {
     std::vector<const FoldedLayer*> kept;
     for (size_t index = 0; index < layers.size(); ++index) {
       PipelineChoice choice = best.choice;
@@ -118,7 +118,8 @@ class Search {
     }
   }
 
-  Trial run(const PipelineChoice& choice, const std::vector<const FoldedLayer*>& layers, const SearchTarget& target) const {
+  Trial run(const PipelineChoice& choice, const std::vector<const FoldedLayer*>& layers,
+            const SearchTarget& target) const {
     Matrix out_of_fold(rows_.size(), target.class_count);
     std::vector<double> scores;
     for (int fold = 0; fold < folds_.count; ++fold) {
@@ -132,7 +133,8 @@ class Search {
       standardizer.apply(training);
       standardizer.apply(test);
 
-      const auto classifier = fit_classifier(choice.classifier, {training, classes_of(target, training_rows), target.class_count}, seed_);
+      const auto classifier =
+          fit_classifier(choice.classifier, {training, classes_of(target, training_rows), target.class_count}, seed_);
       std::vector<int> predicted(test.rows);
       for (size_t row = 0; row < test.rows; ++row) {
         const std::vector<double> chances = classifier->probabilities(test.row(row));

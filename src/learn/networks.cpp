@@ -50,7 +50,8 @@ double squared_hinge(Matrix& outputs, std::span<const int> classes) {
   for (size_t output = 0; output < outputs.rows; ++output) {
     const int own_class = outputs.rows == 1 ? 1 : static_cast<int>(output);
     for (size_t row = 0; row < classes.size(); ++row) {
-      const float sign = classes[row] == own_class ? 1 : -1, shortfall = std::max(1 - sign * outputs(output, row), 0.0F);
+      const float sign = classes[row] == own_class ? 1 : -1,
+                  shortfall = std::max(1 - sign * outputs(output, row), 0.0F);
       loss += shortfall * shortfall;
       outputs(output, row) = -2 * sign * shortfall;
     }
@@ -68,7 +69,8 @@ struct Recipe {
 // The parameters are each layer's weights and then its bias, end to end.
 class Trainer {
  public:
-  Trainer(const Classified& rows, const Recipe& recipe) : rows_(rows), recipe_(recipe), by_row_(rows.features, {}), by_feature_(transposed(rows.features), {}) {
+  Trainer(const Classified& rows, const Recipe& recipe)
+      : rows_(rows), recipe_(recipe), by_row_(rows.features, {}), by_feature_(transposed(rows.features), {}) {
     const auto add_layer = [&](size_t outputs) {
       const size_t inputs = layers_.empty() ? rows.features.columns : layers_.back().bias.size();
       layers_.push_back({Matrix(outputs, inputs), std::vector<float>(outputs)});
@@ -108,7 +110,8 @@ class Trainer {
     for (LinearModel& layer : layers_) {
       for (std::vector<float>* values : {&layer.weights.values, &layer.bias}) {
 #pragma omp simd
-        for (size_t index = 0; index < values->size(); ++index) values->data()[index] = static_cast<float>(parameters[index]);
+        for (size_t index = 0; index < values->size(); ++index)
+          values->data()[index] = static_cast<float>(parameters[index]);
         parameters = parameters.subspan(values->size());
       }
     }
@@ -159,7 +162,8 @@ class Trainer {
     for (size_t index = 0; index < hidden.values.size(); ++index) units[index] = units[index] > 0 ? units[index] : 0;
     Matrix slopes = with_bias(layer, times_transposed(layer.weights, transposed(hidden)));
     double loss = recipe_.loss(slopes, rows_.classes);
-    loss += backward(layer, slopes, times_transposed(slopes, hidden), gradient.last(layer.weights.values.size() + layer.bias.size()));
+    loss += backward(layer, slopes, times_transposed(slopes, hidden),
+                     gradient.last(layer.weights.values.size() + layer.bias.size()));
 
     Matrix passed_back(hidden.rows, hidden.columns);
     for (size_t unit = 0; unit < hidden.rows; ++unit) {

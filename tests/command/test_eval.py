@@ -34,8 +34,16 @@ def values(summary):
 @pytest.mark.parametrize(
     ("score", "label", "names"),
     [
-        ("score", "label", {"auroc": "auroc", "pearson": "pearson", "spearman": "spearman", "within_accuracy": "within"}),
-        ("grade", "label", {"level_weighted_f1": "weighted_f1", "level_macro_f1": "macro_f1", "quadratic_kappa": "kappa"}),
+        (
+            "score",
+            "label",
+            {"auroc": "auroc", "pearson": "pearson", "spearman": "spearman", "within_accuracy": "within"},
+        ),
+        (
+            "grade",
+            "label",
+            {"level_weighted_f1": "weighted_f1", "level_macro_f1": "macro_f1", "quadratic_kappa": "kappa"},
+        ),
         ("p", "label", {"calibration_error": "calibration_error"}),
         ("p", "ok", {"calibration_error": "calibration_error"}),
     ],
@@ -62,7 +70,9 @@ def test_repeated_rows_do_not_narrow_the_interval(repjudge, graded):
 
 def test_shuffled_labels_report_chance(repjudge):
     draws = random.Random(0)
-    repjudge.write_rows("in.jsonl", [{"s": draws.random(), "y": draws.random() < 0.3, "q": i // 4} for i in range(4000)])
+    repjudge.write_rows(
+        "in.jsonl", [{"s": draws.random(), "y": draws.random() < 0.3, "q": i // 4} for i in range(4000)]
+    )
     figures = values(evaluate(repjudge, "s", "y", "--within", "q"))
     for name, chance in {"auroc": 0.5, "within_accuracy": 0.5, "spearman": 0, "quadratic_kappa": 0}.items():
         assert figures[name] == pytest.approx(chance, abs=0.04)
@@ -78,6 +88,7 @@ def test_shuffled_labels_report_chance(repjudge):
         ([0.1, 0.9], [1, 5], ["--pass", 3], (0.5, 3), False),
         ([1, 5], ["no", "Yes"], ["--pass", 3], (3, 0.5), False),
         ([0.1, 0.9], [False, True], ["--pass", 0.8], (0.8, 0.5), False),
+        ([1, 3], [False, True], [], (None, 0.5), False),
         ([-7, 300], [False, True], [], (None, 0.5), False),
     ],
 )

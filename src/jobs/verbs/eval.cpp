@@ -30,25 +30,34 @@ std::string figure_line(const Figure& figure) {
   return fmt::format("  {:<34}{:6.3f}   {:6.3f} to {:.3f}\n", figure.title, value, low, high);
 }
 
-std::string column_line(std::string_view role, const EvalColumn& column, const ColumnMeaning& meaning, std::string_view flag) {
+std::string column_line(std::string_view role, const EvalColumn& column, const ColumnMeaning& meaning,
+                        std::string_view flag) {
   const std::string start = fmt::format("{}: {}, ", role, column.name);
   if (meaning.kind == Kind::winners) return start + "winners (a ranks above tie and neither, and those above b).";
   if (meaning.kind == Kind::pass_or_fail) return start + "pass or fail.";
-  if (!meaning.pass) return start + fmt::format("on no usual scale. For the pass-or-fail figures, give {}.", flag);
+  if (!meaning.pass)
+    return start + fmt::format("with no evident pass mark. For the pass-or-fail figures, give {}.", flag);
   if (meaning.pass_given) return start + fmt::format("passing at {}.", *meaning.pass);
-  return start + fmt::format("taken to run from {} to {} and to pass at {}. Set another mark with {}.", meaning.scale->low,
-                             meaning.scale->high, *meaning.pass, flag);
+  return start + fmt::format("taken to run from {} to {} and to pass at {}. Set another mark with {}.",
+                             meaning.scale->low, meaning.scale->high, *meaning.pass, flag);
 }
 
 Json column_json(const EvalColumn& column, const ColumnMeaning& meaning) {
   constexpr std::array kinds = {"winners", "pass_or_fail", "probabilities", "numbers"};
-  return {{"column", column.name}, {"kind", kinds.at(static_cast<size_t>(meaning.kind))}, {"pass", or_null(meaning.pass)}, {"missing", column.missing}};
+  return {{"column", column.name},
+          {"kind", kinds.at(static_cast<size_t>(meaning.kind))},
+          {"pass", or_null(meaning.pass)},
+          {"missing", column.missing}};
 }
 
 class EvalJob {
  public:
   EvalJob(const EvalOptions& options, Observer& observer)
-      : options_(options), observer_(observer), pool_(options.threads), rows_(read_eval_rows(options, observer)), plan_(EvalPlan::of(rows_, options)) {}
+      : options_(options),
+        observer_(observer),
+        pool_(options.threads),
+        rows_(read_eval_rows(options, observer)),
+        plan_(EvalPlan::of(rows_, options)) {}
 
   Summary run() {
     std::vector<size_t> all(rows_.questions.size());
@@ -74,7 +83,10 @@ class EvalJob {
   Json report(const std::string& title, const EvalGroup& group) {
     Numbering<int> questions;
     for (const size_t place : group.usable) questions(rows_.questions[place]);
-    Json json = {{"rows", group.rows}, {"used", group.usable.size()}, {"questions", questions.size()}, {"metrics", Json::object()}};
+    Json json = {{"rows", group.rows},
+                 {"used", group.usable.size()},
+                 {"questions", questions.size()},
+                 {"metrics", Json::object()}};
     std::string text = fmt::format("{}: {} of {}", title, with_commas(group.usable.size()), counted(group.rows, "row"));
     text += rows_.question_column.empty() ? "\n" : fmt::format(", {}\n", counted(questions.size(), "question"));
     for (const Figure& figure : measure(rows_, group.usable, plan_, options_.seed, {&pool_, &observer_})) {
@@ -91,15 +103,19 @@ class EvalJob {
     std::vector<std::string> lines = {column_line("Score", rows_.score, plan_.score, "--score-pass"),
                                       column_line("Label", rows_.label, plan_.label, "--label-pass")};
     lines.push_back(fmt::format("Used {} of {}: {} had no score, and {} no label.", with_commas(rows_.questions.size()),
-                                counted(rows_.rows, "row"), with_commas(rows_.score.missing), with_commas(rows_.label.missing)));
+                                counted(rows_.rows, "row"), with_commas(rows_.score.missing),
+                                with_commas(rows_.label.missing)));
     if (rows_.unreadable.count() > 0) {
       lines.push_back(fmt::format("{} could not be read:", counted(rows_.unreadable.count(), "row")));
       std::ranges::move(rows_.unreadable.lines(), std::back_inserter(lines));
     }
-    lines.push_back(rows_.question_column.empty()
-                        ? "Intervals are 95%, and take rows to be independent. If some share a question, name its column with --within."
-                        : fmt::format("Intervals are 95%, from resampling whole questions (column {}).", rows_.question_column));
-    if (any_small_) lines.push_back(fmt::format("With fewer than {} questions, an interval may be too narrow.", kFewQuestions));
+    lines.push_back(
+        rows_.question_column.empty()
+            ? "Intervals are 95%, and take rows to be independent. If some share a question, name its column with "
+              "--within."
+            : fmt::format("Intervals are 95%, from resampling whole questions (column {}).", rows_.question_column));
+    if (any_small_)
+      lines.push_back(fmt::format("With fewer than {} questions, an interval may be too narrow.", kFewQuestions));
     return lines;
   }
 
@@ -114,16 +130,21 @@ class EvalJob {
 }  // namespace
 
 void EvalOptions::declare(OptionList& options) {
-  options.insert(options.end(),
-                 {{"score", &score, "The column to measure: scores, grades, probabilities, pass or fail, or winners", "COL"},
-                  {.name = "label", .target = &label, .help = "The column with the right answers", .value_name = "COL", .required = true},
-                  {"by", &by, "Also measure each group of rows with one value in this column", "COL"},
-                  {"within", &within, "The column that tells which rows answer one question (default: the question)", "COL"},
-                  {"pass", &pass, "The lowest score and label that pass", "X"},
-                  {"score-pass", &score_pass, "The lowest score that passes", "X"},
-                  {"label-pass", &label_pass, "The lowest label that passes", "X"},
-                  {"seed", &seed, "Seeds the resampling", "N"},
-                  {"threads", &threads, "How many threads to use (default: every core)", "N"}});
+  options.insert(
+      options.end(),
+      {{"score", &score, "The column to measure: scores, grades, probabilities, pass or fail, or winners", "COL"},
+       {.name = "label",
+        .target = &label,
+        .help = "The column with the right answers",
+        .value_name = "COL",
+        .required = true},
+       {"by", &by, "Also measure each group of rows with one value in this column", "COL"},
+       {"within", &within, "The column that tells which rows answer one question (default: the question)", "COL"},
+       {"pass", &pass, "The lowest score and label that pass", "X"},
+       {"score-pass", &score_pass, "The lowest score that passes", "X"},
+       {"label-pass", &label_pass, "The lowest label that passes", "X"},
+       {"seed", &seed, "Seeds the resampling", "N"},
+       {"threads", &threads, "How many threads to use (default: every core)", "N"}});
   input.declare(options);
 }
 
