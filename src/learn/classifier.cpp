@@ -49,14 +49,16 @@ std::unique_ptr<Classifier> fit_classifier(ClassifierKind kind, const Classified
   require_finite(rows.features.values);
   if (kind == ClassifierKind::random_forest) return fit_forest(rows, seed);
   if (kind == ClassifierKind::mlp) return std::make_unique<Network>(fit_mlp(rows, seed));
-  return std::make_unique<Network>(std::vector{kind == ClassifierKind::logistic ? fit_logistic(rows) : fit_linear_svm(rows)});
+  return std::make_unique<Network>(
+      std::vector{kind == ClassifierKind::logistic ? fit_logistic(rows) : fit_linear_svm(rows)});
 }
 
 std::unique_ptr<Classifier> load_classifier(ClassifierKind kind, const NamedArrays& arrays, const std::string& prefix,
                                             size_t feature_count, size_t class_count) {
   if (kind == ClassifierKind::random_forest) return load_forest(arrays, prefix, feature_count, class_count);
   std::vector<LinearModel> layers;
-  if (kind == ClassifierKind::mlp) layers.push_back(LinearModel::load(arrays, layer_prefix(prefix, 0), {}, feature_count));
+  if (kind == ClassifierKind::mlp)
+    layers.push_back(LinearModel::load(arrays, layer_prefix(prefix, 0), {}, feature_count));
   const size_t inputs = layers.empty() ? feature_count : layers.back().bias.size();
   layers.push_back(LinearModel::load(arrays, layer_prefix(prefix, layers.size()), class_count, inputs));
   return std::make_unique<Network>(std::move(layers));

@@ -16,7 +16,8 @@ void write_statistics(std::span<const float> vector, const LayerStates& states, 
 }  // namespace
 
 LayerTable::LayerTable(std::span<const LayerStates> rows, int layer, LayerPooling pooling)
-    : vectors_(rows.size(), pooled_vector(rows.front(), layer, pooling).size()), statistics_(rows.size(), 2 * statistic_count) {
+    : vectors_(rows.size(), pooled_vector(rows.front(), layer, pooling).size()),
+      statistics_(rows.size(), 2 * statistic_count) {
   for (size_t row = 0; row < rows.size(); ++row) {
     std::ranges::copy(pooled_vector(rows[row], layer, pooling), vectors_.row(row).begin());
     write_statistics(vectors_.row(row), rows[row], layer, statistics_.row(row));
@@ -28,7 +29,8 @@ LinearModel LayerTable::fit_projection(std::span<const size_t> training_rows) co
   Matrix training = take_rows(vectors_, training_rows);
   const Standardizer standardizer = Standardizer::fit(training);
   standardizer.apply(training);
-  LinearModel projection{principal_components(training, component_count).directions, std::vector<float>(component_count)};
+  LinearModel projection{principal_components(training, component_count).directions,
+                         std::vector<float>(component_count)};
   projection.absorb(standardizer);
   return projection;
 }
@@ -42,13 +44,16 @@ Matrix LayerTable::features(const LinearModel& projection) const {
   return features;
 }
 
-std::vector<float> layer_features(const LayerStates& states, int layer, LayerPooling pooling, const LinearModel& projection) {
+std::vector<float> layer_features(const LayerStates& states, int layer, LayerPooling pooling,
+                                  const LinearModel& projection) {
   const std::vector<float> vector = pooled_vector(states, layer, pooling);
   if (vector.size() != projection.weights.columns) {
-    fail(ErrorKind::model, "layer {} has {} values, but the probe was fitted to {}", layer, vector.size(), projection.weights.columns);
+    fail(ErrorKind::model, "layer {} has {} values, but the probe was fitted to {}", layer, vector.size(),
+         projection.weights.columns);
   }
   std::vector<float> features(features_per_layer(true));
-  for (size_t index = 0; index < component_count; ++index) features[index] = static_cast<float>(projection.predict(vector, index));
+  for (size_t index = 0; index < component_count; ++index)
+    features[index] = static_cast<float>(projection.predict(vector, index));
   write_statistics(vector, states, layer, std::span(features).subspan(component_count));
   return features;
 }

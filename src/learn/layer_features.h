@@ -29,7 +29,8 @@ class LayerTable {
 };
 
 // The same features for one row, in an order of sums that depends on nothing else.
-std::vector<float> layer_features(const LayerStates& states, int layer, LayerPooling pooling, const LinearModel& projection);
+std::vector<float> layer_features(const LayerStates& states, int layer, LayerPooling pooling,
+                                  const LinearModel& projection);
 
 // Those rows of the layers' features, side by side.
 Matrix join_layers(std::span<const Matrix* const> layers, std::span<const size_t> rows, bool attention);

@@ -12,7 +12,9 @@ namespace {
 enum ChoiceColumn { pooling_column, attention_column, classifier_column, class_count_column, choice_columns };
 constexpr size_t most_layers = 4096, most_classes = 4096;
 
-std::string projection_prefix(const std::string& prefix, size_t index) { return fmt::format("{}projection{}.", prefix, index); }
+std::string projection_prefix(const std::string& prefix, size_t index) {
+  return fmt::format("{}projection{}.", prefix, index);
+}
 
 }  // namespace
 
@@ -27,10 +29,12 @@ std::vector<double> LayerPipeline::probabilities(const LayerStates& states) cons
 }
 
 void LayerPipeline::save(NamedArrays& arrays, const std::string& prefix) const {
-  arrays[prefix + "choice"] = single_row(std::array{static_cast<float>(choice.pooling), static_cast<float>(choice.attention),
-                                                    static_cast<float>(choice.classifier), static_cast<float>(class_count)});
+  arrays[prefix + "choice"] =
+      single_row(std::array{static_cast<float>(choice.pooling), static_cast<float>(choice.attention),
+                            static_cast<float>(choice.classifier), static_cast<float>(class_count)});
   arrays[prefix + "layers"] = single_row(std::vector<float>(choice.layers.begin(), choice.layers.end()));
-  for (size_t index = 0; index < projections.size(); ++index) projections[index].save(arrays, projection_prefix(prefix, index));
+  for (size_t index = 0; index < projections.size(); ++index)
+    projections[index].save(arrays, projection_prefix(prefix, index));
   standardizer.save(arrays, prefix);
   classifier->save(arrays, prefix);
 }
@@ -45,10 +49,12 @@ LayerPipeline LayerPipeline::load(const NamedArrays& arrays, const std::string& 
   choice.classifier = classifier_kinds[saved_index(saved[classifier_column], classifier_kinds.size(), choice_name)];
   pipeline.class_count = saved_index(saved[class_count_column], most_classes, choice_name);
   for (const float layer : saved_array(arrays, layers_name, 1).values) {
-    pipeline.projections.push_back(LinearModel::load(arrays, projection_prefix(prefix, choice.layers.size()), component_count));
+    pipeline.projections.push_back(
+        LinearModel::load(arrays, projection_prefix(prefix, choice.layers.size()), component_count));
     choice.layers.push_back(static_cast<int>(saved_index(layer, most_layers, layers_name)));
   }
-  if (choice.layers.empty() || pipeline.class_count == 0) fail(ErrorKind::model, "{} has no layers or no classes", choice_name);
+  if (choice.layers.empty() || pipeline.class_count == 0)
+    fail(ErrorKind::model, "{} has no layers or no classes", choice_name);
 
   const size_t width = choice.layers.size() * features_per_layer(choice.attention);
   saved_array(arrays, prefix + "mean", 1, width);

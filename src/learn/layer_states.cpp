@@ -67,7 +67,8 @@ std::array<float, 3> vector_statistics(std::span<const float> vector) {
     weighted += share * gap;
   }
   const double norm = std::sqrt((spread.variance + spread.mean * spread.mean) * vector.size());
-  return {static_cast<float>(norm), static_cast<float>(spread.variance), static_cast<float>(std::log(sum) - weighted / sum)};
+  return {static_cast<float>(norm), static_cast<float>(spread.variance),
+          static_cast<float>(std::log(sum) - weighted / sum)};
 }
 
 std::array<float, 3> attention_summary(const LayerStates& states, int layer) {

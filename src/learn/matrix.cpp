@@ -16,7 +16,8 @@ void transpose(MatrixView<const float> from, MatrixView<float> to) {
     const size_t bottom = std::min(top + strip, from.rows);
     for (size_t column = 0; column < from.columns; ++column) {
 #pragma GCC unroll 4
-      for (size_t row = top; row < bottom; ++row) to.data[column * to.stride + row] = from.data[row * from.stride + column];
+      for (size_t row = top; row < bottom; ++row)
+        to.data[column * to.stride + row] = from.data[row * from.stride + column];
     }
   }
 }
@@ -31,7 +32,8 @@ Matrix transposed(const Matrix& matrix) {
 
 Matrix take_rows(const Matrix& matrix, std::span<const size_t> rows) {
   Matrix result(rows.size(), matrix.columns);
-  for (size_t place = 0; place < rows.size(); ++place) std::ranges::copy(matrix.row(rows[place]), result.row(place).begin());
+  for (size_t place = 0; place < rows.size(); ++place)
+    std::ranges::copy(matrix.row(rows[place]), result.row(place).begin());
   return result;
 }
 
@@ -54,7 +56,8 @@ Matrix gram_matrix(const Matrix& matrix, Workers workers) {
     multiply_transposed({first, rows, width, width}, {first, columns, width, width}, {corner, rows, columns, size},
                         workers.pool);
     if (rows == columns) break;
-    transpose({corner + columns * size, rows - columns, columns, size}, {corner + columns, columns, rows - columns, size});
+    transpose({corner + columns * size, rows - columns, columns, size},
+              {corner + columns, columns, rows - columns, size});
   }
   return gram;
 }

@@ -34,7 +34,9 @@ std::vector<size_t> first_rows(size_t count) {
   return rows;
 }
 
-float bell(Random& random) { return static_cast<float>(2 * (random.uniform() + random.uniform() + random.uniform() - 1.5)); }
+float bell(Random& random) {
+  return static_cast<float>(2 * (random.uniform() + random.uniform() + random.uniform() - 1.5));
+}
 
 Matrix noise(size_t rows, size_t columns, uint64_t seed) {
   Random random(seed);
@@ -99,7 +101,8 @@ TEST_P(Shapes, RidgeAgreesWithScikitLearn) {
   const Matrix x = array("x");
   const RidgeLabels labels{array("y"), array("weights").values};
   EXPECT_LT(largest_gap(fit_ridge(*dense_design(x), labels, {0.3, 0}).predict(x).values, array("share0").values), 2e-3);
-  EXPECT_LT(largest_gap(fit_ridge(*dense_design(x), labels, {0.3, 0.6}).predict(x).values, array("share0.6").values), 2e-3);
+  EXPECT_LT(largest_gap(fit_ridge(*dense_design(x), labels, {0.3, 0.6}).predict(x).values, array("share0.6").values),
+            2e-3);
 
   const LinearModel pairs = fit_ridge(*dense_design(x, RowKind::difference), {Matrix(x.rows, 1, 1), {}, false}, {0.3});
   EXPECT_LT(largest_gap(pairs.predict(x).values, array("pairs").values), 1e-4);
@@ -192,7 +195,8 @@ TEST(RidgeValidation, ShuffledLabelsReportChance) {
   for (int seed = 0; seed < 20; ++seed) {
     Random(seed).shuffle(passed);
     const Folds folds = split_folds(passed, {}, 5, seed);
-    const auto outer = validate_ridge(*design, {column_of(std::vector<float>(passed.begin(), passed.end()))}, folds).outer;
+    const auto outer =
+        validate_ridge(*design, {column_of(std::vector<float>(passed.begin(), passed.end()))}, folds).outer;
     std::vector<double> scores(200);
     for (size_t row = 0; row < 200; ++row) scores[row] = outer[folds.of_row[row]].predictions(row, 0);
     mean_auroc += auroc(scores, passed).value() / 20;
@@ -265,7 +269,8 @@ TEST(Classifiers, AgreeWithScikitLearn) {
       const auto classifier = fit_classifier(kind, rows, 0);
       const Matrix expected = golden_matrix(name + suffix);
       double gap = 0;
-      for (size_t row = 0; row < expected.rows; ++row) gap += largest_gap(classifier->probabilities(x.row(200 + row)), expected.row(row));
+      for (size_t row = 0; row < expected.rows; ++row)
+        gap += largest_gap(classifier->probabilities(x.row(200 + row)), expected.row(row));
       return gap / expected.rows;
     };
     EXPECT_LT(mean_gap(ClassifierKind::logistic, "logistic"), 1e-3);
@@ -304,20 +309,29 @@ std::vector<Estimator> estimators() {
          fit_ridge(*dense_design(rows.features), labels, {}).save(arrays, "p.");
        },
        [](const NamedArrays& arrays, auto row) { return LinearModel::load(arrays, "p.", 1, 4).predict(row, 0); }, 1e-4},
-      {"novelty", [](const Classified& rows, NamedArrays& arrays) { Novelty::fit(rows.features, {}, 0).save(arrays, "p."); },
+      {"novelty",
+       [](const Classified& rows, NamedArrays& arrays) { Novelty::fit(rows.features, {}, 0).save(arrays, "p."); },
        [](const NamedArrays& arrays, auto row) { return Novelty::load(arrays, "p.")(row); }, 0.1},
       {"pipeline",
        [](const Classified& rows, NamedArrays& arrays) {
          std::vector<LayerStates> states(rows.features.rows);
          for (size_t row = 0; row < states.size(); ++row) states[row] = as_one_layer(rows.features.row(row));
-         fit_pipeline({{3}, LayerPooling::concatenated, true}, states, {{rows.classes.begin(), rows.classes.end()}, 3}, 0).save(arrays, "p.");
+         fit_pipeline({{3}, LayerPooling::concatenated, true}, states, {{rows.classes.begin(), rows.classes.end()}, 3},
+                      0)
+             .save(arrays, "p.");
        },
-       [](const NamedArrays& arrays, auto row) { return LayerPipeline::load(arrays, "p.").probabilities(as_one_layer(row))[2]; }, 1e-2}};
+       [](const NamedArrays& arrays, auto row) {
+         return LayerPipeline::load(arrays, "p.").probabilities(as_one_layer(row))[2];
+       },
+       1e-2}};
   for (const ClassifierKind kind : classifier_kinds) {
-    all.push_back({std::string(name_of(kind)),
-                   [kind](const Classified& rows, NamedArrays& arrays) { fit_classifier(kind, rows, 0)->save(arrays, "p."); },
-                   [kind](const NamedArrays& arrays, auto row) { return load_classifier(kind, arrays, "p.", 4, 3)->probabilities(row)[2]; },
-                   kind == ClassifierKind::random_forest || kind == ClassifierKind::mlp ? 0.15 : 1e-3});
+    all.push_back(
+        {std::string(name_of(kind)),
+         [kind](const Classified& rows, NamedArrays& arrays) { fit_classifier(kind, rows, 0)->save(arrays, "p."); },
+         [kind](const NamedArrays& arrays, auto row) {
+           return load_classifier(kind, arrays, "p.", 4, 3)->probabilities(row)[2];
+         },
+         kind == ClassifierKind::random_forest || kind == ClassifierKind::mlp ? 0.15 : 1e-3});
   }
   return all;
 }
@@ -339,7 +353,8 @@ TEST(Conformance, HoldsForEveryEstimator) {
     std::ranges::reverse(backwards);
     const NamedArrays reversed = fitted(take_rows(x, backwards), std::vector(classes.rbegin(), classes.rend()));
     for (size_t row = 0; row < 10; ++row) {
-      EXPECT_NEAR(estimator.apply(arrays, x.row(row)), estimator.apply(reversed, x.row(row)), estimator.order_tolerance);
+      EXPECT_NEAR(estimator.apply(arrays, x.row(row)), estimator.apply(reversed, x.row(row)),
+                  estimator.order_tolerance);
     }
 
     EXPECT_TRUE(std::isfinite(estimator.apply(fitted(x, std::vector<int>(x.rows)), x.row(0)))) << "one class";

@@ -11,7 +11,8 @@ namespace repjudge {
 namespace {
 
 struct Rows {
-  std::vector<double> labels = Golden("labels").values, scores = Golden("scores").values, chances = Golden("chances").values;
+  std::vector<double> labels = Golden("labels").values, scores = Golden("scores").values,
+                      chances = Golden("chances").values;
   std::vector<int> grades = Golden("grades").integers(), questions = Golden("questions").integers();
 
   std::vector<std::pair<std::string, Statistic>> statistics() const {
@@ -31,7 +32,8 @@ struct Rows {
 };
 
 TEST(Metrics, AgreeWithScikitLearnAndScipy) {
-  for (const auto& [name, statistic] : Rows().statistics()) EXPECT_NEAR(statistic.value(), Golden(name)(), 1e-8) << name;
+  for (const auto& [name, statistic] : Rows().statistics())
+    EXPECT_NEAR(statistic.value(), Golden(name)(), 1e-8) << name;
 }
 
 TEST(Metrics, CountingARowTwiceIsRepeatingIt) {
@@ -57,8 +59,9 @@ TEST(Metrics, CountingARowTwiceIsRepeatingIt) {
 TEST(Metrics, AreUndefinedRatherThanZero) {
   const std::vector<double> varied = {1, 2, 3}, constant = {0.1, 0.1, 0.1};
   const std::vector<int> ones = {1, 1, 1}, apart = {0, 1, 2};
-  for (const Statistic& statistic : {auroc(varied, ones), pearson(varied, constant), spearman(constant, varied), quadratic_kappa(ones, ones),
-                                     accuracy_within(varied, varied, apart), weighted_f1({}, {}), pearson({}, {}), mean_of({})}) {
+  for (const Statistic& statistic :
+       {auroc(varied, ones), pearson(varied, constant), spearman(constant, varied), quadratic_kappa(ones, ones),
+        accuracy_within(varied, varied, apart), weighted_f1({}, {}), pearson({}, {}), mean_of({})}) {
     const Estimate estimate = bootstrap(statistic, {});
     EXPECT_TRUE(std::isnan(estimate.value) && std::isnan(estimate.low) && std::isnan(estimate.high));
   }
@@ -133,7 +136,8 @@ TEST(Intervals, AgreeWithScipy) {
       EXPECT_NEAR(rate.high, binomial(row, 3), 1e-8);
     }
   }
-  for (size_t row = 0; row < student.rows; ++row) EXPECT_NEAR(student_quantile(0.975, student(row, 0)), student(row, 1), 1e-6);
+  for (size_t row = 0; row < student.rows; ++row)
+    EXPECT_NEAR(student_quantile(0.975, student(row, 0)), student(row, 1), 1e-6);
 }
 
 TEST(Intervals, AllTiesLeaveRoomForUnseenLosses) {
