@@ -60,8 +60,9 @@ class Chooser {
   // Without a `part`, which is also the flag's name, the first will do.
   std::string only(const std::vector<std::string>& found, std::string_view part) {
     if (found.size() > 1 && !part.empty()) {
-      fail(ErrorKind::usage, "more than one column of {0} could be the {1}: {2}. Name one with --{1}.", table_.name(),
-           part, fmt::join(found, ", "));
+      fail(ErrorKind::usage, "more than one column of {0} could be the {1}: {2}. Name one with --{1}.{3}",
+           table_.name(), part, fmt::join(found, ", "),
+           part == "response" ? " If another is the right answer, name it with --reference." : "");
     }
     return found.empty() ? "" : *taken_.insert(found[0]).first;
   }

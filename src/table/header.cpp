@@ -74,6 +74,12 @@ void Header::adopt(const std::vector<std::string>& known) {
   index_ = NameIndex(names_);
 }
 
+bool labels_totals(std::string_view cell) {
+  static const NameIndex labels({"total", "totals", "total:", "grand total", "subtotal", "average", "合计",
+                                 "合计:", "总计", "小计", "平均", "平均值", "平均分"});
+  return cell.size() < 20 && labels.find(folded(cell));
+}
+
 std::optional<HeaderRow> find_header_row(const Grid& rows) {
   const size_t full = first_full_row(rows);
   if (full == rows.size()) return std::nullopt;

@@ -69,4 +69,9 @@ struct HeaderRow {
 // Passes over titles, export details and group names. Empty if all rows are blank.
 std::optional<HeaderRow> find_header_row(const Grid& rows);
 
+// Whether this, in a row's first cell with nothing in its second, marks a row of totals. Such a row is set aside, or it
+// would be ranked and averaged with the others.
+bool labels_totals(std::string_view cell);
+constexpr std::string_view totals_problem = "this looks like a row of totals, not an answer. Delete it.";
+
 }  // namespace repjudge

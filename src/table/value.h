@@ -13,6 +13,7 @@ enum class ColumnType { boolean, integer, number, text, text_list };
 struct Column {
   std::string name;
   ColumnType type;
+  bool replaces = false;  // An input column of this name is overwritten in its place, and not refused.
 };
 
 // One of its cells. The monostate is null.

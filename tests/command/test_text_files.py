@@ -96,7 +96,7 @@ def test_csv_agrees_with_the_standard_library(copy, repjudge):
         return "".join(draw.choices('ab ,;"\r\n中', k=draw.choice([0, 1, 5, 40, 200])))
 
     rows = [["question", "response", "total_score"]] + [[cell(), cell(), str(index)] for index in range(5000)]
-    copy("in.csv", csv_text(rows), "-o", "out.csv")
+    copy("in.csv", csv_text(rows), "-o", "out.csv", "--raw-csv")
     assert read_csv(repjudge.folder / "out.csv") == rows
 
 
@@ -147,10 +147,11 @@ def test_a_wrong_byte_is_named_by_its_line(copy):
         ("in.csv", 'a,total_score\nx,1\n%s\n"z",2\n', '"p,3', "line 3: a quote"),
         ("in.jsonl", '{"total_score":1}\n\n%s\n{"total_score":2}', '{"total_score":3,"a":"cu', "line 3: the JSON ends"),
         ("in.jsonl", '%s\n{"total_score":1}\n{"total_score":2}', '{"total_score":3,"a":[1', "line 1: the JSON ends"),
+        ("in.csv", "id,a,total_score\nx,,1\ny,,2\n%s", "Total,,3", "line 4: this looks like a row of totals"),
         ("in.json", '[{"total_score":1},\n%s,{"total_score":2}]', '"text"', "line 2: a row must be a JSON object"),
         ("in.jsonl", '{"total_score":1}\n%s\n{"total_score":2}', '{"a":' + "[" * 100_000, "limit of 128 levels"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_row_is_set_aside_whole(copy, repjudge, name, content, bad, cause):
     done = copy(name, content % bad, "--unscored", "bad.jsonl", expect=3)

@@ -38,6 +38,12 @@ def test_titles_margins_and_blank_rows_are_passed_over(read):
     assert read(workbook(Data=rows)).rows == ROWS
 
 
+def test_a_row_of_totals_is_set_aside(read):
+    done = read(workbook(Data=[*TABLE, ["合计", None, 3.5]]), expect=3)
+    assert done.rows == ROWS
+    assert "row 4: this looks like a row of totals" in done.err
+
+
 def test_the_sheet_with_the_rows_is_found(read):
     done = read(workbook(Notes=[["Read me"], ["Author", "Team"]], Data=TABLE, Empty=[]))
     assert done.rows == ROWS

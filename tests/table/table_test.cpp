@@ -93,6 +93,25 @@ TEST_F(Tables, AnInputColumnIsNeverOverwritten) {
   EXPECT_EQ(error_of([&] { create_table({.prefix = "new_"}, *table, added, screen); }), "no error");
 }
 
+TEST_F(Tables, AReplacingColumnKeepsItsPlace) {
+  setenv("REPJUDGE_PLUGINS", std::filesystem::canonical("/proc/self/exe").parent_path().parent_path().c_str(), 0);
+  const std::vector<Column> added = {{"new", ColumnType::boolean, true}, {"a", ColumnType::text, true}};
+  const Values values = {true, "x"};
+  copy(*open("in.jsonl", R"({"a":[1], "b":1.10})"), {}, added, values);
+  copy(*open("in.csv", "a,b\n1,2"), {}, added, values);
+  for (const char* name : {"out.csv", "out.xlsx", "out.parquet"}) {
+    const std::string path = scratch.folder() / name, again = scratch.folder() / (std::string("again-") + name);
+    copy(*open("in.csv", "a,b\n1,2"), {path}, added, {false, "y"});
+    copy(*open_table({.paths = {path}}), {again}, added, values);
+    copy(*open_table({.paths = {again}}), {}, {}, {});
+  }
+  const std::string row = R"({"a": "x", "b": 2, "new": true})"
+                          "\n";
+  EXPECT_EQ(screen.shown, R"({"a":"x", "b":1.10, "new": true})"
+                          "\n" +
+                              row + row + row + row);
+}
+
 TEST_F(Tables, ACellTooLongForXlsxIsRefusedBeforeAnyWork) {
   const auto table = open("in.csv", "a\nshort\n" + std::string(32768, 'x'));
   const auto create = [&] { create_table({scratch.folder() / "out.xlsx"}, *table, {{"b", ColumnType::text}}, screen); };

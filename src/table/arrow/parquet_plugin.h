@@ -16,8 +16,8 @@ struct ParquetPlugin {
   const char* (*read)(const char* path, const char* const* columns, int64_t column_count, ArrowArrayStream* out,
                       Size* size);
 
-  // The file's columns are those of `input`, then those of `added`. The bytes go to `sink`, which returns whether it
-  // could write them.
+  // The file's columns are those of `input`, then those of `added`, which replace any of the same name. The bytes go to
+  // `sink`, which returns whether it could write them.
   using Sink = bool (*)(void* context, const char* bytes, int64_t size);
   const char* (*open)(ArrowSchema* input, ArrowSchema* added, Sink sink, void* context, void** writer);
   // Writes row rows[i] of `input` beside row i of `added`. `input` may be null if it has no columns.

@@ -25,8 +25,11 @@ class ParquetWriter : public TableWriter {
   explicit ParquetWriter(const Destination& destination)
       : destination_(destination), plugin_(parquet_plugin()), file_(destination.options.path), layout_(destination) {
     const auto& kept = destination.input.origin().arrow_schema;
-    if (!kept) learn_input();
-    for (const Column& column : destination.added) columns_.emplace_back(column);
+    if (kept) {
+      for (const Column& column : destination.added) columns_.emplace_back(column);
+    } else {
+      learn_columns();
+    }
 
     std::vector<ArrowSchema*> children;
     for (ArrowColumn& column : columns_) children.push_back(column.schema());
@@ -45,12 +48,11 @@ class ParquetWriter : public TableWriter {
       if (array != source_) send();
       if (array != source_) source_ = array;
       rows_.push_back(index);
+      for (size_t at = 0; at < added.size(); ++at) append(at, cell_of_added(added[at], scratch_));
     } else {
       rows_.push_back(0);
-      append_input(batch, row);
+      append_row(batch, row, added);
     }
-    for (size_t at = 0; at < added.size(); ++at)
-      append(columns_.size() - added.size() + at, cell_of_added(added[at], scratch_));
     if (rows_.size() >= most_waiting_rows || waiting_bytes_ >= batch_bytes) send();
   }
 
@@ -62,9 +64,8 @@ class ParquetWriter : public TableWriter {
   }
 
  private:
-  void learn_input() {
-    for (const std::string& name : destination_.input.columns()) columns_.emplace_back(name);
-    const size_t inputs = columns_.size();
+  void learn_columns() {
+    for (const std::string& name : layout_.names()) columns_.emplace_back(name);
     destination_.input.look_ahead(Reach::everything, [&](const RowBatch& batch) {
       destination_.observer.stop_if_cancelled();
       for (size_t row = 0; row < batch.size(); ++row) {
@@ -73,23 +74,25 @@ class ParquetWriter : public TableWriter {
           continue;
         }
         const auto& cells = layout_.cells(batch, row, {});
-        for (size_t at = 0; at < inputs; ++at) columns_[at].learn(cells[at], batch.storage() == RowBatch::Storage::csv);
+        for (size_t at = 0; at < columns_.size(); ++at)
+          columns_[at].learn(cells[at], batch.storage() == RowBatch::Storage::csv);
       }
     });
-    if (has_unreadable_rows_) {
-      const NameIndex taken(destination_.input.columns());
-      std::string name(unreadable_column);
-      while (taken.find(name)) name += '_';
-      columns_.emplace_back(name);
+    for (size_t at = 0; at < destination_.added.size(); ++at) {
+      columns_[layout_.place_of_added(at)] = ArrowColumn(destination_.added[at]);
     }
+    if (!has_unreadable_rows_) return;
+    const NameIndex taken(layout_.names());
+    std::string name(unreadable_column);
+    while (taken.find(name)) name += '_';
+    columns_.emplace_back(name);
   }
 
-  void append_input(const RowBatch& batch, size_t row) {
-    const auto& cells = layout_.cells(batch, row, {});
+  void append_row(const RowBatch& batch, size_t row, std::span<const Value> added) {
+    const auto& cells = layout_.cells(batch, row, added);
     const bool readable = batch.problem(row).empty();
-    const size_t inputs = destination_.input.columns().size();
-    for (size_t at = 0; at < inputs; ++at) append(at, readable ? cells[at] : Cell());
-    if (has_unreadable_rows_) append(inputs, readable ? Cell() : cells[0]);
+    for (size_t at = 0; at < layout_.names().size(); ++at) append(at, readable || at > 0 ? cells[at] : Cell());
+    if (has_unreadable_rows_) append(columns_.size() - 1, readable ? Cell() : cells[0]);
   }
 
   void append(size_t column, const Cell& cell) {

@@ -1,35 +1,14 @@
-#include <dlfcn.h>
-
-#include <filesystem>
-
-#include "base/fail.h"
+#include "base/plugin.h"
 #include "table/arrow/parquet.h"
 
 namespace repjudge {
-namespace {
-
-const ParquetPlugin* load_plugin() {
-  std::error_code ignored;
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  std::string cause = fmt::format("repjudge_parquet.so is not in {}", folder.string());
-  for (const auto& path : {folder / "repjudge_parquet.so", folder / "../lib/repjudge/repjudge_parquet.so"}) {
-    if (folder.empty() || !std::filesystem::exists(path, ignored)) continue;
-    void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (void* plugin = library ? dlsym(library, REPJUDGE_PARQUET_PLUGIN) : nullptr)
-      return static_cast<ParquetPlugin*>(plugin);
-    cause = dlerror();
-  }
-  fail(ErrorKind::system,
-       "Parquet needs repjudge's plug-in: {}. Build it with `make`, or give CMake -DREPJUDGE_PYTHON=PATH, naming a "
-       "Python that has pyarrow. Other formats work without it.",
-       cause);
-}
-
-}  // namespace
 
 const ParquetPlugin& parquet_plugin() {
-  static const ParquetPlugin* plugin = load_plugin();
-  return *plugin;
+  static const void* plugin = plugin_symbol("parquet", REPJUDGE_PARQUET_PLUGIN, "Parquet needs repjudge's plug-in",
+                                            "Build it with `make`, or give CMake -DREPJUDGE_PYTHON=PATH, naming a "
+                                            "Python that has pyarrow. Other formats work "
+                                            "without it.");
+  return *static_cast<const ParquetPlugin*>(plugin);
 }
 
 }  // namespace repjudge

@@ -41,7 +41,9 @@ class CsvBatch : public FileBatch {
       const bool strays = std::any_of(cells.begin(), cells.begin() + first, is_filled) ||
                           std::any_of(cells.begin() + end, cells.end(), is_filled);
       const std::string_view raw = rest.substr(0, record->size);
-      const std::string_view problem = problem_of(*record, raw, strays);
+      const bool totals = end - first > 2 && !is_filled(cells[first + 1]) &&
+                          labels_totals(rest.substr(cells[first].begin, cells[first].size));
+      const std::string_view problem = totals ? totals_problem : problem_of(*record, raw, strays);
       rows_.push_back(
           {text_.size(), raw.size(), first_cell + first, problem.empty() ? end - first : 0, stream.line(), problem});
       text_ += raw;

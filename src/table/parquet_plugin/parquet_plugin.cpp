@@ -1,6 +1,7 @@
 #include <arrow/c/abi.h>
 // Arrow's own definitions of its C structs come first.
 #include <arrow/array/array_primitive.h>
+#include <arrow/array/concatenate.h>
 #include <arrow/c/bridge.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/io/interfaces.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "table/arrow/parquet_plugin.h"
 
@@ -107,6 +109,25 @@ class SinkStream : public arrow::io::OutputStream {
   bool closed_ = false;
 };
 
+arrow::Result<std::shared_ptr<arrow::Array>> take(const arrow::Array& column, const arrow::Int64Array& rows) {
+  auto taken = arrow::compute::Take(column, rows);
+  if (!taken.status().IsNotImplemented()) return taken;
+  // Take has no kernel for string views.
+  arrow::ArrayVector slices;
+  for (int64_t at = 0; at < rows.length(); ++at) slices.push_back(column.Slice(rows.Value(at), 1));
+  return arrow::Concatenate(slices);
+}
+
+// Puts each of `added` in the place of the input column of its name, or else at the end.
+template <class Items>
+Items merged(const arrow::Schema& input_schema, Items input, const arrow::Schema& added_schema, const Items& added) {
+  for (size_t at = 0; at < added.size(); ++at) {
+    const int place = input_schema.GetFieldIndex(added_schema.field(at)->name());
+    (place < 0 ? input.emplace_back() : input[place]) = added[at];
+  }
+  return input;
+}
+
 struct Writer {
   std::shared_ptr<arrow::Schema> input, added, whole;
   std::shared_ptr<SinkStream> stream;
@@ -120,8 +141,7 @@ const char* open_writer(ArrowSchema* input, ArrowSchema* added, ParquetPlugin::S
     auto writer = std::make_unique<Writer>();
     ARROW_ASSIGN_OR_RAISE(writer->input, input_schema);
     ARROW_ASSIGN_OR_RAISE(writer->added, added_schema);
-    arrow::FieldVector fields = writer->input->fields();
-    fields.insert(fields.end(), writer->added->fields().begin(), writer->added->fields().end());
+    const auto fields = merged(*writer->input, writer->input->fields(), *writer->added, writer->added->fields());
     writer->whole = arrow::schema(fields, writer->input->metadata());
     writer->stream = std::make_shared<SinkStream>(sink, context);
     ARROW_ASSIGN_OR_RAISE(writer->file,
@@ -144,11 +164,11 @@ const char* write_rows(void* handle, ArrowArray* input, const int64_t* rows, Arr
       ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(input, writer.input));
       const arrow::Int64Array indices(count, arrow::Buffer::Wrap(rows, count));
       for (const auto& column : batch->columns()) {
-        ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), arrow::compute::Take(*column, indices));
+        ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), take(*column, indices));
       }
     }
     ARROW_RETURN_NOT_OK(added_batch);
-    columns.insert(columns.end(), (*added_batch)->columns().begin(), (*added_batch)->columns().end());
+    columns = merged(*writer.input, std::move(columns), *writer.added, (*added_batch)->columns());
     const auto batch = arrow::RecordBatch::Make(writer.whole, count, columns);
 
     if (writer.group_bytes >= row_group_bytes) {
@@ -167,7 +187,7 @@ const char* finish_writer(void* writer) {
 void destroy_writer(void* handle) {
   const std::unique_ptr<Writer> writer(static_cast<Writer*>(handle));
   // An abandoned file must not get the footer that would make it look whole.
-  writer->stream->Close().Warn();
+  std::ignore = writer->stream->Close();
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/fail.h"
 #include "table/limits.h"
@@ -104,13 +105,16 @@ std::string StringCollector::take() {
 }
 
 Workbook::Workbook(Package package) : package_(std::move(package)) {
+  package_.check_unpacked_size();
   const std::string main_part = part_of_type(relations_of(package_, ""), "officeDocument");
   if (main_part.empty()) package_.fail_as_damaged("it has no main part");
   const auto relations = relations_of(package_, main_part);
+  std::set<std::string> sheet_parts;
   for_each_element(package_, main_part, [&](std::string_view element, Attributes attributes) {
     if (element == "workbookPr") counts_from_1904_ |= attributes["date1904"] == "1" || attributes["date1904"] == "true";
     const auto relation = element == "sheet" ? relations.find(attributes["id"]) : relations.end();
     if (relation == relations.end() || relation->second.type != "worksheet") return;
+    if (!sheet_parts.insert(folded(relation->second.part)).second) return;
     if (sheets_.size() == most_sheets) package_.fail_as_damaged("it lists too many sheets");
     sheets_.push_back({std::string(attributes["name"]), relation->second.part, attributes["state"].ends_with("idden")});
   });
@@ -126,7 +130,7 @@ void Workbook::read_strings(const std::string& part) {
       StringCollector::close(element);
       if (element != "si") return;
       book.string_starts_.push_back((book.strings_ += take()).size());
-      if (book.strings_.size() > limits::unpacked_bytes) {
+      if (book.strings_.size() + book.string_starts_.size() * sizeof(uint32_t) > limits::unpacked_bytes) {
         fail(ErrorKind::input, "{} holds more text than the limit of {} GiB. Save it as CSV.", book.package_.name,
              limits::unpacked_bytes >> 30);
       }

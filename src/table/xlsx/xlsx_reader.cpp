@@ -30,18 +30,29 @@ class SheetBatch : public FileBatch {
   std::string location(size_t row) const override {
     return fmt::format("{}, row {}", header_->file(), rows_[row].number);
   }
-  std::string_view problem(size_t /*row*/) const override { return {}; }
+  std::string_view problem(size_t row) const override {
+    const auto& cells = rows_[row].cells;
+    const size_t first = layout_->first_column;
+    const bool has_gap = cells.size() > 1 && cells[0].column == first && cells[1].column > first + 1;
+    return has_gap && labels_totals(cells[0].cell().text) ? totals_problem : std::string_view();
+  }
   Storage storage() const override { return Storage::xlsx; }
-  std::string_view raw(size_t /*row*/) const override { return {}; }
+  std::string_view raw(size_t row) const override {
+    std::string text;
+    for (const SheetCell& cell : rows_[row].cells) text.append(text.empty() ? "" : ", ").append(cell.cell().text);
+    return keep(text);
+  }
 
   Cell cell(size_t row, std::string_view column) const override {
     const auto index = header_->find(column);
-    const SheetCell* found = index ? find_cell(rows_[row], layout_->first_column + *index) : nullptr;
+    const SheetCell* found =
+        index && problem(row).empty() ? find_cell(rows_[row], layout_->first_column + *index) : nullptr;
     return found ? found->cell() : Cell();
   }
 
   void fields(size_t row, std::vector<Field>& out) const override {
     out.clear();
+    if (!problem(row).empty()) return;
     for (const std::string& name : header_->names()) out.push_back({name});
     for (const SheetCell& cell : rows_[row].cells) out.at(cell.column - layout_->first_column).cell = cell.cell();
   }

@@ -92,7 +92,7 @@ class XlsxWriter : public TableWriter {
     std::vector<size_t> widths;
     for (const std::string& title : layout_.titles()) widths.push_back(title.size());
     for (size_t at = 0; at < destination_.added.size(); ++at) {
-      if (destination_.added[at].type == ColumnType::text) widths[layout_.input_columns() + at] = widest / 2;
+      if (destination_.added[at].type == ColumnType::text) widths[layout_.place_of_added(at)] = widest / 2;
     }
     destination_.input.look_ahead(Reach::first_rows, [&](const RowBatch& batch) {
       for (size_t row = 0; row < batch.size(); ++row) {

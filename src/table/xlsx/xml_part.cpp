@@ -5,6 +5,8 @@
 #include <expat.h>
 #include <strings.h>
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "table/limits.h"
 #include "table/text.h"
@@ -21,7 +23,33 @@ const char* error_of(archive* zip) {
   return archive_error_string(zip) ? archive_error_string(zip) : "not a whole zip file";
 }
 
+std::unique_ptr<archive, int (*)(archive*)> open_zip(const Package& package) {
+  std::unique_ptr<archive, int (*)(archive*)> zip(archive_read_new(), archive_read_free);
+  if (!zip) throw std::bad_alloc();
+  archive_read_support_format_zip_seekable(zip.get());
+  if (archive_read_open_filename(zip.get(), package.path.c_str(), block_bytes) != ARCHIVE_OK) {
+    package.fail_as_damaged("not a whole zip file");
+  }
+  return zip;
+}
+
+// Null at the end.
+archive_entry* next_entry(const Package& package, archive* zip) {
+  archive_entry* entry = nullptr;
+  const int status = archive_read_next_header(zip, &entry);
+  if (status < ARCHIVE_WARN) package.fail_as_damaged(error_of(zip));
+  return status == ARCHIVE_EOF ? nullptr : entry;
+}
+
 }  // namespace
+
+void Package::check_unpacked_size() const {
+  const auto zip = open_zip(*this);
+  for (uint64_t unpacked = 0; archive_entry* entry = next_entry(*this, zip.get());) {
+    unpacked += std::min<uint64_t>(archive_entry_size(entry), INT64_MAX);
+    if (limits::unpacks_too_far(size, unpacked)) fail_for_unpacking(name);
+  }
+}
 
 void Package::fail_as_damaged(std::string_view cause) const {
   fail(ErrorKind::input, "cannot read {} as a workbook ({}). Is it damaged or cut off? Save it again as .xlsx.", name,
@@ -53,20 +81,14 @@ XmlPart::XmlPart(const Package& package, std::string part, XmlHandler& handler)
     : package_(package),
       part_(std::move(part)),
       handler_(handler),
-      zip_(archive_read_new(), archive_read_free),
+      zip_(open_zip(package)),
       parser_(XML_ParserCreate(nullptr), XML_ParserFree) {
-  if (!zip_ || !parser_) throw std::bad_alloc();
-  archive_read_support_format_zip_seekable(zip_.get());
-  if (archive_read_open_filename(zip_.get(), package.path.c_str(), block_bytes) != ARCHIVE_OK) {
-    package.fail_as_damaged("not a whole zip file");
-  }
-  for (archive_entry* entry = nullptr;;) {
-    const int status = archive_read_next_header(zip_.get(), &entry);
-    if (status == ARCHIVE_EOF) package.fail_as_damaged("it has no " + part_);
-    if (status < ARCHIVE_WARN) package.fail_as_damaged(error_of(zip_.get()));
-    if (const char* name = archive_entry_pathname(entry); !name || strcasecmp(name, part_.c_str()) != 0) continue;
-    if (limits::unpacks_too_far(package.size, archive_entry_size(entry))) fail_for_unpacking(package.name);
-    break;
+  if (!parser_) throw std::bad_alloc();
+  for (;;) {
+    archive_entry* entry = next_entry(package, zip_.get());
+    if (!entry) package.fail_as_damaged("it has no " + part_);
+    stated_size_ = archive_entry_size(entry);
+    if (const char* name = archive_entry_pathname(entry); name && strcasecmp(name, part_.c_str()) == 0) break;
   }
 
   XML_SetUserData(parser_.get(), this);
@@ -100,7 +122,7 @@ bool XmlPart::advance() {
   const auto size = archive_read_data(zip_.get(), block, block_bytes);
   if (size < 0) package_.fail_as_damaged(error_of(zip_.get()));
   unpacked_ += size;
-  if (limits::unpacks_too_far(package_.size, unpacked_)) fail_for_unpacking(package_.name);
+  if (unpacked_ > stated_size_) package_.fail_as_damaged(part_ + " is longer than it says");
   if (unpacked_ - last_event_ > longest_tag) package_.fail_as_damaged(part_ + " has a tag that never ends");
   ended_ = size == 0;
   if (XML_ParseBuffer(parser_.get(), size, ended_) == XML_STATUS_OK) return true;

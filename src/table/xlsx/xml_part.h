@@ -16,6 +16,8 @@ struct Package {
   std::string name, path;
   uint64_t size;
 
+  // Goes by the sizes that its parts state, which XmlPart holds them to.
+  void check_unpacked_size() const;
   [[noreturn]] void fail_as_damaged(std::string_view cause) const;
 };
 
@@ -62,7 +64,7 @@ class XmlPart {
   std::unique_ptr<archive, int (*)(archive*)> zip_;
   std::unique_ptr<XML_ParserStruct, void (*)(XML_ParserStruct*)> parser_;
   std::exception_ptr failure_;
-  uint64_t unpacked_ = 0, last_event_ = 0;
+  uint64_t stated_size_ = 0, unpacked_ = 0, last_event_ = 0;
   int depth_ = 0;
   bool ended_ = false;
 };
