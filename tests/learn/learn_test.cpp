@@ -180,6 +180,24 @@ TEST(RidgeValidation, PredictsAsSeparateFitsDo) {
   }
 }
 
+TEST(RidgeValidation, StaysCloseToAnExactFitOnManyRows) {
+  const Matrix causes = noise(2500, 30, 1);
+  Matrix x = times_transposed(causes, noise(200, 30, 2));
+  add_scaled(x.values, 3, noise(2500, 200, 3).values);
+  RidgeLabels labels{times_transposed(causes, noise(2, 30, 4))};
+  add_scaled(labels.values.values, 5, noise(2500, 2, 5).values);
+  const auto design = dense_design(x);
+  const Folds folds = split_folds(std::vector<int>(2500), {}, 5, 0);
+  const RidgeChoice outer = validate_ridge(*design, labels, folds).outer[0];
+
+  const std::vector<size_t> rows = folds.rows_in(0);
+  for (const size_t row : rows) std::ranges::fill(labels.values.row(row), NAN);
+  const Matrix exact = fit_ridge(*design, labels, outer.setting).predict(take_rows(x, rows));
+  Matrix gaps = take_rows(outer.predictions, rows);
+  add_scaled(gaps.values, -1, exact.values);
+  EXPECT_LT(dot(gaps.values, gaps.values), 2e-3 * dot(exact.values, exact.values));
+}
+
 TEST(RidgeValidation, AnOuterFoldsLabelsReachNothingOfItsOwn) {
   Related data;
   const RidgeChoice before = validate_ridge(*data.design, data.labels, data.folds).outer[2];
