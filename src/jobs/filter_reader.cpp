@@ -65,8 +65,8 @@ FilterReader::FilterReader(const TableReader& table, const FilterOptions& option
   if (options.rank == "aspects") find_aspects(table, options);
 }
 
-std::vector<std::string> FilterReader::columns() const {
-  std::vector<std::optional<std::string>> wanted = {score_, by_, label_, flags_, response_};
+std::vector<std::string> FilterReader::deciding_columns() const {
+  std::vector<std::optional<std::string>> wanted = {score_, by_, label_};
   for (const AspectColumns& aspect : aspects_)
     wanted.insert(wanted.end(), {aspect.human, aspect.probability, aspect.score});
   std::vector<std::string> columns;

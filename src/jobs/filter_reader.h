@@ -12,9 +12,9 @@ namespace repjudge {
 
 // What a filter may change by accident, and so reports on.
 struct RowTraits {
-  uint32_t characters : 30 = 0;  // Of the response.
-  uint32_t has_response : 1 = 0;
-  uint32_t unfamiliar : 1 = 0;
+  size_t characters = 0;  // Of the response.
+  bool has_response = false;
+  bool unfamiliar = false;
 };
 
 // Reads what `filter` needs from the columns of a scored row.
@@ -24,8 +24,8 @@ class FilterReader {
 
   // "total_score", or "passed aspects".
   std::string ranked_by() const;
-  // All that rank(), traits(), group() and is_good() read.
-  std::vector<std::string> columns() const;
+  // All that rank(), group() and is_good() read.
+  std::vector<std::string> deciding_columns() const;
   const std::optional<std::string>& response_column() const { return response_; }
   bool has_flags() const { return flags_.has_value(); }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <stdexcept>
@@ -103,7 +104,7 @@ class JobLoop {
     const uint64_t worked = worked_rows_;
     const uint64_t done = worked + report_.resumed;
     std::optional<uint64_t> total = read_all_ ? report_.rows : table_.expected_rows();
-    if (total && !read_all_) total = std::max(*total, report_.rows + 1);
+    if (total && !read_all_) total = std::max({*total, report_.rows, done + 1});
     // A task of its own keeps the journal's speed out of the time left.
     observer_.progress({worked == 0 && done > 0 ? "Resuming" : task, "rows", done, total});
   }

@@ -112,14 +112,13 @@ class FilterJob {
     return done;
   }
 
-  // The first of two passes keeps a few bytes of each row, so that the second need not parse it again.
+  // The first of two passes reads only the columns that decide, and keeps a few bytes of each row.
   void survey() {
     std::vector<uint64_t> groups;
     std::vector<ScoredTrial> sample;
-    table_->focus(reader_.columns());
+    table_->focus(reader_.deciding_columns());
     for_each_row("Ranking", [&](const RowBatch& batch, size_t row, uint64_t /*index*/) {
       const double rank = ranks_.emplace_back(reader_.rank(batch, row));
-      traits_.push_back(reader_.traits(batch, row));
       if (!options_.by.empty()) groups.push_back(reader_.group(batch, row));
       if (!options_.precision || std::isnan(rank)) return;
       if (const std::optional<bool> good = reader_.is_good(batch, row)) sample.push_back({rank, *good});
@@ -150,7 +149,7 @@ class FilterJob {
       unscored_.add(reader_.why_unscored(batch, row), batch, row);
       if (unscored_writer_) writer = unscored_writer_.get();
     } else {
-      const RowTraits traits = reads_twice_ ? traits_[index] : reader_.traits(batch, row);
+      const RowTraits traits = reader_.traits(batch, row);
       const double value = options_.rank == "aspects" ? std::floor(rank) : rank;
       scored_.add(traits);
       if ((!quota_ || selection_.chosen[index]) && (!threshold_ || value >= *threshold_)) {
@@ -230,7 +229,6 @@ class FilterJob {
 
   std::optional<double> threshold_;
   std::vector<double> ranks_;
-  std::vector<RowTraits> traits_;
   Selection selection_;
   uint64_t labelled_ = 0;
   std::optional<Certificate> certificate_;
