@@ -20,9 +20,7 @@ constexpr size_t batch_rows = 1024;
 
 using Meanings = std::map<std::string, double, std::less<>>;
 
-const Meanings label_words = {{"pass", 1}, {"passed", 1}, {"yes", 1},   {"correct", 1},   {"通过", 1},   {"是", 1},
-                              {"fail", 0}, {"failed", 0}, {"no", 0},    {"incorrect", 0}, {"不通过", 0}, {"否", 0},
-                              {"", NAN},   {"na", NAN},   {"n/a", NAN}, {"nan", NAN},     {"null", NAN}, {"none", NAN}};
+const Meanings missing_words = {{"", NAN}, {"na", NAN}, {"n/a", NAN}, {"nan", NAN}, {"null", NAN}, {"none", NAN}};
 // 1 where the first answer wins.
 const Meanings winner_words = {{"a", 1}, {"1", 1}, {"b", 0}, {"2", 0}, {"tie", NAN}, {"neither", NAN}, {"", NAN}};
 
@@ -38,7 +36,7 @@ double meaning_of(const RowBatch& batch, size_t row, const std::string& column, 
 
 double label_in(const RowBatch& batch, size_t row, const std::string& column) {
   if (const std::optional<double> number = number_in(batch.cell(row, column))) return *number;
-  return meaning_of(batch, row, column, label_words, "a number, true or false, or pass or fail");
+  return meaning_of(batch, row, column, missing_words, "a number, true or false, or pass or fail");
 }
 
 // Where one aspect's labels are.

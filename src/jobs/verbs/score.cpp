@@ -11,13 +11,18 @@
 namespace repjudge {
 namespace {
 
-void add_advice(const Probe& probe, const ExampleReader& examples, GradingReport& report) {
+void add_advice(const Probe& probe, const std::string& name, const ExampleReader& examples, GradingReport& report) {
   std::vector<std::string>& lines = report.summary.lines;
+  lines.push_back(fmt::format("Probe: {}. `repjudge show {}` says how far it can be trusted.", name, name));
   if (examples.has_reference() && !reads_references(probe)) {
-    lines.emplace_back("This probe was trained without reference answers, so it did not read them.");
+    lines.emplace_back("It was trained without reference answers, so it did not read them.");
   }
-  if (!probe.card.beats_baselines)
-    lines.emplace_back("This probe did not beat the baselines when it was trained. Do not rely on its scores.");
+  if (!examples.columns().context.name.empty() && !probe.prompts.front().after_context) {
+    lines.emplace_back("It was trained without contexts, so it did not read them.");
+  }
+  if (!probe.card.beats_baselines) {
+    lines.emplace_back("It did not beat the baselines when it was trained. Do not rely on its scores.");
+  }
   if (2 * report.flags[std::string(unfamiliar_flag)] > report.scored) {
     lines.emplace_back(
         "Most rows are unlike this probe's training data, so their scores mean little. To get a probe of your own, "
@@ -60,7 +65,7 @@ Summary score(const ScoreOptions& options, Observer& observer) {
   GradingReport report = run_grading("Scoring", *table, examples, *grader, options.columns, options.output, observer,
                                      shows_explanations ? collect : GradeWatcher());
   if (shows_explanations) observer.print(explanations);
-  add_advice(*probe, examples, report);
+  add_advice(*probe, options.probe, examples, report);
   return report.summary;
 }
 
