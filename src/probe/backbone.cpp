@@ -1,8 +1,14 @@
 #include "probe/backbone.h"
 
+#include <algorithm>
 #include <future>
 
 namespace repjudge {
+
+size_t rows_per_read(const ComputeOptions& options) {
+  if (options.device == "cuda") return 512;
+  return std::clamp<int64_t>(options.threads.value_or(available_cores()), 8, 512) * 8;
+}
 
 Backbone::Backbone(std::shared_ptr<const Checkpoint> checkpoint, int depth, ComputeOptions options)
     : checkpoint_(std::move(checkpoint)), depth_(depth), options_(std::move(options)) {}

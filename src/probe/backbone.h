@@ -16,6 +16,9 @@ struct ReadingPlan {
   FeatureRequest request;
 };
 
+// How many rows to give one call of Backbone::read, so that the device has enough to do.
+size_t rows_per_read(const ComputeOptions& options);
+
 struct RowReading {
   Reading states;
   bool history_cut = false;  // The start of the question, or the oldest turns, did not fit.

@@ -29,6 +29,8 @@ class ProbeGrader : public Grader {
   const Rubric& rubric() const override { return probe_->rubric; }
   std::vector<GradedBy> sources() const override { return {GradedBy::probe}; }
 
+  Pace pace() const override { return {rows_per_read(compute_)}; }
+
   std::vector<std::string> note_columns() const override {
     return std::vector<std::string>(settings_.explain ? 1 : 0, "explanation");
   }

@@ -20,6 +20,9 @@ void add_advice(const Probe& probe, const std::string& name, const ExampleReader
   if (!examples.columns().context.name.empty() && !probe.prompts.front().after_context) {
     lines.emplace_back("It was trained without contexts, so it did not read them.");
   }
+  if (examples.columns().context.name.empty() && probe.prompts.front().after_context) {
+    lines.emplace_back("It was trained with contexts, and these rows have none. If they do, name them with --context.");
+  }
   if (!probe.card.beats_baselines) {
     lines.emplace_back("It did not beat the baselines when it was trained. Do not rely on its scores.");
   }

@@ -17,7 +17,6 @@ namespace {
 // Change it with the layout of a record, or with how a row becomes tokens and spans.
 constexpr std::string_view layout = "readings 1";
 constexpr size_t key_size = 64, checksum_size = sizeof(uint64_t);
-constexpr size_t batch_rows = 64;
 
 std::string marked(const std::optional<std::string>& text) { return text ? '+' + *text : ""; }
 
@@ -95,6 +94,7 @@ CachedReadings::CachedReadings(Backbone& backbone, const ReadingPlan& plan, std:
 
   // Responses to one question share its reading when they are in one batch.
   std::ranges::stable_sort(missing, {}, [&](size_t row) -> const std::string& { return examples[row]->question; });
+  const size_t batch_rows = rows_per_read(backbone.options());
   for (size_t first = 0; first < missing.size(); first += batch_rows) {
     observer.progress({task, "rows", first, missing.size()});
     std::vector<const Example*> batch;
