@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <stdexcept>
 
 #include "jobs/chat.h"
 #include "table/json/json_text.h"
@@ -15,8 +15,8 @@ namespace {
 using Turns = std::vector<Turn>;
 
 // Why one row cannot be graded.
-struct Ungradable {
-  std::string reason;
+struct Ungradable : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 class Row {
@@ -44,15 +44,15 @@ class Row {
   Turns turns(const std::string& column, std::string_view part, const char* role) const {
     const Cell cell = batch_.cell(row_, column);
     if (cell.kind == Cell::Kind::null) {
-      throw Ungradable{fmt::format("the {} is missing: {} is null or empty.", part, without_outer_blanks(column))};
+      throw Ungradable(fmt::format("the {} is missing: {} is null or empty.", part, without_outer_blanks(column)));
     }
     if (cell.kind == Cell::Kind::nested || (cell.text.starts_with('[') && may_hold_chats_as_text(column))) {
       if (auto chat = parse_chat(cell.text); chat && (!chat->empty() || is_chat_column(column)))
         return *std::move(chat);
     }
     if (is_chat_column(column)) {
-      throw Ungradable{
-          fmt::format(R"({} is not a JSON list of turns like {{"role": "user", "content": "..."}}.)", column)};
+      throw Ungradable(
+          fmt::format(R"({} is not a JSON list of turns like {{"role": "user", "content": "..."}}.)", column));
     }
     return {{role, std::string(cell.text)}};
   }
@@ -66,7 +66,7 @@ class Row {
 Turns read_question(const Row& row, const ExampleColumns& columns) {
   Turns turns = row.turns(columns.question, "question", "User");
   while (!turns.empty() && turns.back().is_assistant()) turns.pop_back();
-  if (turns.empty()) throw Ungradable{"the chat has no turn to answer."};
+  if (turns.empty()) throw Ungradable("the chat has no turn to answer.");
   if (const auto input = row.text(columns.input)) turns.back().text = turns.back().text.value_or("") + "\n\n" + *input;
   return turns;
 }
@@ -75,8 +75,8 @@ Turns read_question(const Row& row, const ExampleColumns& columns) {
 Turns read_conversation(const Row& row, const ExampleColumns& columns, const std::string& column, bool keep_thinking) {
   Turns turns = row.turns(column, "response", "Assistant");
   while (!turns.empty() && !turns.back().is_assistant()) turns.pop_back();
-  if (turns.empty()) throw Ungradable{"the chat has no assistant turn."};
-  if (!turns.back().text) throw Ungradable{"the last assistant turn has no content."};
+  if (turns.empty()) throw Ungradable("the chat has no assistant turn.");
+  if (!turns.back().text) throw Ungradable("the last assistant turn has no content.");
   if (turns[0].is_assistant() && !columns.question.empty()) {
     const Turns question = read_question(row, columns);
     turns.insert(turns.begin(), question.begin(), question.end());
@@ -86,8 +86,8 @@ Turns read_conversation(const Row& row, const ExampleColumns& columns, const std
     if (const auto answer = without_thinking(*turn.text)) {
       turn.text = std::string(*answer);
     } else if (&turn == &turns.back()) {
-      throw Ungradable{
-          "the response ends inside its <think> block. Was it cut off? --keep-thinking reads it as it is."};
+      throw Ungradable(
+          "the response ends inside its <think> block. Was it cut off? --keep-thinking reads it as it is.");
     }
   }
   return turns;
@@ -103,9 +103,9 @@ std::vector<Example> examples_of(const Turns& turns, const Example& shared, bool
     example.response = *turns[at].text;
     bytes += example.question.size() + shared.context.value_or("").size() + shared.reference.value_or("").size();
     if (all_turns && bytes > limits::row_bytes) {
-      throw Ungradable{
+      throw Ungradable(
           fmt::format("with each turn behind its history, the chat passes the limit of {} MiB. Use --turns last.",
-                      limits::row_bytes >> 20)};
+                      limits::row_bytes >> 20));
     }
   }
   return examples;
@@ -143,7 +143,7 @@ std::vector<Example> ExampleReader::read(const RowBatch& batch, size_t index) co
   try {
     // Its cells are null in the output, so only this says which row it was.
     if (!batch.problem(index).empty())
-      throw Ungradable{fmt::format("{}: {}", batch.location(index), batch.problem(index))};
+      throw Ungradable(fmt::format("{}: {}", batch.location(index), batch.problem(index)));
     example.id = row.text(columns_.id).value_or("");
     example.reference = row.text(columns_.reference);
     example.context = row.text(columns_.context);
@@ -157,7 +157,7 @@ std::vector<Example> ExampleReader::read(const RowBatch& batch, size_t index) co
     if (has_pairs()) example.rival = read_conversation(row, columns_, columns_.rival, keep_thinking_).back().text;
     return examples_of(turns, example, all_turns_);
   } catch (const Ungradable& ungradable) {
-    example.problem = ungradable.reason;
+    example.problem = ungradable.what();
     return {example};
   }
 }

@@ -32,7 +32,7 @@ class Gzip : public Codec {
     stream_.next_out = reinterpret_cast<Bytef*>(out.data());
     stream_.avail_out = out.size();
     const int status = packs_ ? deflate(&stream_, last ? Z_FINISH : Z_NO_FLUSH) : inflate(&stream_, Z_NO_FLUSH);
-    if (status < 0 && status != Z_BUF_ERROR) throw CodecError{stream_.msg ? stream_.msg : zError(status)};
+    if (status < 0 && status != Z_BUF_ERROR) throw CodecError(stream_.msg ? stream_.msg : zError(status));
     in.remove_prefix(in.size() - stream_.avail_in);
     out = out.last(stream_.avail_out);
     return ended_ = status == Z_STREAM_END;
@@ -61,7 +61,7 @@ class Zstd : public Codec {
     ZSTD_outBuffer to{out.data(), out.size(), 0};
     const size_t left = packer_ ? ZSTD_compressStream2(packer_, &to, &from, last ? ZSTD_e_end : ZSTD_e_continue)
                                 : ZSTD_decompressStream(unpacker_, &to, &from);
-    if (ZSTD_isError(left)) throw CodecError{ZSTD_getErrorName(left)};
+    if (ZSTD_isError(left)) throw CodecError(ZSTD_getErrorName(left));
     in.remove_prefix(from.pos);
     out = out.subspan(to.pos);
     return ended_ = left == 0 && (unpacker_ || last);

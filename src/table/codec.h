@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -19,8 +20,8 @@ class Codec {
   virtual bool convert(std::string_view& in, std::span<char>& out, bool last) = 0;
 };
 
-struct CodecError {
-  std::string cause;
+struct CodecError : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 Packing packing_of(std::string_view first_bytes);

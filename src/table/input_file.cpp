@@ -106,7 +106,8 @@ std::vector<std::unique_ptr<InputFile>> list_inputs(const std::vector<std::strin
   if (paths.empty()) fail(ErrorKind::usage, "no input. Name a file, a folder, or - for standard input.");
   if (std::count(paths.begin(), paths.end(), "-") > 1) fail(ErrorKind::usage, "standard input (-) is named twice.");
   std::vector<std::unique_ptr<InputFile>> inputs;
-  for (const fs::path path : paths) {
+  for (const std::string& name : paths) {
+    const fs::path path = name;
     std::error_code ignored;
     for (const auto& file : path != "-" && fs::is_directory(path, ignored) ? tables_in(path) : std::vector{path}) {
       inputs.push_back(std::make_unique<InputFile>(file));

@@ -85,7 +85,9 @@ std::optional<double> number_in(const Cell& cell) {
 size_t json_number_length(std::string_view text) {
   size_t at = 0;
   const auto take = [&](char one, char other) {
-    return at < text.size() && (text[at] == one || text[at] == other) && ++at;
+    const bool found = at < text.size() && (text[at] == one || text[at] == other);
+    at += found;
+    return found;
   };
   const auto digits = [&] {
     const size_t start = at;

@@ -20,6 +20,10 @@ std::unique_ptr<RowSource> open_rows(InputFile& file, const InputOptions& option
     fail(ErrorKind::input, "{} is an old .xls workbook, or has a password. Save it as .xlsx, without one.",
          file.name());
   }
+  if (magic == "BZh9" || magic == "\xFD\x37zX") {
+    fail(ErrorKind::input, "{} is packed with bzip2 or xz, and only gzip and zstd are read. Unpack it into a pipe.",
+         file.name());
+  }
   if (named == Format::xlsx || named == Format::parquet) {
     fail(ErrorKind::input, "{} is not {} file, whatever its name. Is it empty, packed, or in another format?",
          file.name(), named == Format::xlsx ? "an XLSX" : "a Parquet");

@@ -51,7 +51,7 @@ class ConvertedSource : public ByteSource {
       const bool whole = codec_->convert(waiting_, room, last_);
       if (room.size() < out.size()) return out.size() - room.size();
       if (waiting_.size() < before) continue;
-      if (last_ && !whole) throw CodecError{"it ends early"};
+      if (last_ && !whole) throw CodecError("it ends early");
       if (last_) return 0;
       std::memmove(block_, waiting_.data(), waiting_.size());
       const size_t count = source_->read(std::span(block_).subspan(waiting_.size()));
@@ -135,7 +135,7 @@ void TextStream::more() {
       ended_ = count == 0;
     } while (!ended_ && end_ < wanted && held > block_bytes && source_->ready(patience_ms));
   } catch (const CodecError& error) {
-    fail(ErrorKind::input, "cannot unpack {}: {}. Is it damaged or cut off?", name(), error.cause);
+    fail(ErrorKind::input, "cannot unpack {}: {}. Is it damaged or cut off?", name(), error.what());
   }
   if (limits::unpacks_too_far(file_offset_, produced_)) fail_for_unpacking(name());
 }

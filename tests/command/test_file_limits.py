@@ -100,3 +100,10 @@ def test_unpacked_size_of_parquet(repjudge, capped):
         for _ in range(40):
             writer.write_table(table)
     assert "over 1 GiB and over 200 times" in capped("in.parquet", expect=1)
+
+
+@pytest.mark.slow
+def test_repeated_parquet_text_is_read_a_little_at_a_time(repjudge, capped):
+    text = pa.DictionaryArray.from_arrays([0] * 2000, ["x" * MIB])
+    pq.write_table(pa.table({"total_score": [1] * 2000, "a": text}), repjudge.folder / "in.parquet", store_schema=False)
+    assert "Kept 0 of 2,000 rows" in capped("in.parquet", expect=0)

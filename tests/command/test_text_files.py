@@ -146,7 +146,7 @@ def test_a_wrong_byte_is_named_by_its_line(copy):
         ("in.csv", 'a,total_score\n"x\ny",1\n%s\nz,2\n', "p,q,3", "line 4: 3 cells, but the header has 2"),
         ("in.csv", 'a,total_score\nx,1\n%s\n"z",2\n', '"p,3', "line 3: a quote"),
         ("in.jsonl", '{"total_score":1}\n\n%s\n{"total_score":2}', '{"total_score":3,"a":"cu', "line 3: the JSON ends"),
-        ("in.jsonl", '%s\n{"total_score":1}\n{"total_score":2}', '{"total_score":3,"a":[1', "line 1: the JSON ends"),
+        ("in.jsonl", '%s\n{"total_score":1}\n{"total_score":2}', '{"total_score":3,"a":[', "line 1: the JSON ends"),
         ("in.csv", "id,a,total_score\nx,,1\ny,,2\n%s", "Total,,3", "line 4: this looks like a row of totals"),
         ("in.json", '[{"total_score":1},\n%s,{"total_score":2}]', '"text"', "line 2: a row must be a JSON object"),
         ("in.jsonl", '{"total_score":1}\n%s\n{"total_score":2}', '{"a":' + "[" * 100_000, "limit of 128 levels"),

@@ -88,7 +88,7 @@ class ParquetReader : public RowSource {
     }
     header_ = std::make_shared<Header>(name_, titles);
     header_->arrow_schema = schema;
-    projection_ = std::make_shared<Projection>(header_, schema, children);
+    projection_ = std::make_shared<Projection>(Projection{header_, schema, children});
   }
 
   Header* header() override { return header_.get(); }
@@ -100,10 +100,11 @@ class ParquetReader : public RowSource {
       if (const auto found = header_->find(column)) wanted.push_back(stored_names_[*found].c_str());
     }
     std::vector<int> children;
+    children.reserve(stored_names_.size());
     int next = 0;
     for (const std::string& name : stored_names_)
       children.push_back(std::count(wanted.begin(), wanted.end(), name) ? next++ : -1);
-    projection_ = std::make_shared<Projection>(header_, open(wanted.data(), wanted.size()), children);
+    projection_ = std::make_shared<Projection>(Projection{header_, open(wanted.data(), wanted.size()), children});
   }
 
   std::unique_ptr<FileBatch> next(size_t max_rows) override {
@@ -131,13 +132,13 @@ class ParquetReader : public RowSource {
     stream_ = make_released<ArrowArrayStream>();
     if (const char* cause = parquet_plugin().read(path_.c_str(), columns, count, stream_.get(), &size_))
       fail_to_read(cause);
-    const auto schema = make_released<ArrowSchema>();
+    auto schema = make_released<ArrowSchema>();
     if (stream_->get_schema(stream_.get(), schema.get()) != 0) fail_to_read(stream_->get_last_error(stream_.get()));
     return schema;
   }
 
   std::shared_ptr<const ArrowArray> read_array() const {
-    const auto array = make_released<ArrowArray>();
+    auto array = make_released<ArrowArray>();
     if (stream_->get_next(stream_.get(), array.get()) != 0) fail_to_read(stream_->get_last_error(stream_.get()));
     return array;
   }

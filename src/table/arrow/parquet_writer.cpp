@@ -32,6 +32,7 @@ class ParquetWriter : public TableWriter {
     }
 
     std::vector<ArrowSchema*> children;
+    children.reserve(columns_.size());
     for (ArrowColumn& column : columns_) children.push_back(column.schema());
     const ArrowSchema empty{.format = "+s", .name = "", .release = release_nothing};
     ArrowSchema input = kept ? borrowed(*kept) : empty, built = empty;
@@ -45,8 +46,10 @@ class ParquetWriter : public TableWriter {
   void write(const RowBatch& batch, size_t row, std::span<const Value> added) override {
     if (destination_.input.origin().arrow_schema) {
       const auto [array, index] = arrow_row(batch, row);
-      if (array != source_) send();
-      if (array != source_) source_ = array;
+      if (array != source_) {
+        send();
+        source_ = array;
+      }
       rows_.push_back(index);
       for (size_t at = 0; at < added.size(); ++at) append(at, cell_of_added(added[at], scratch_));
     } else {
@@ -103,6 +106,7 @@ class ParquetWriter : public TableWriter {
   void send() {
     if (rows_.empty()) return;
     std::vector<ArrowArray*> children;
+    children.reserve(columns_.size());
     for (ArrowColumn& column : columns_) children.push_back(column.array());
     const void* no_nulls = nullptr;
     ArrowArray input = source_ ? borrowed(*source_) : ArrowArray();

@@ -31,6 +31,7 @@ Sample read_sample(std::string_view text, size_t at, bool is_whole, CsvDialect d
     const auto record = split_record(text.substr(at), is_whole, dialect, cells);
     if (!record) break;
     std::vector<std::string> row;
+    row.reserve(cells.size());
     for (const CsvCell& cell : cells) row.emplace_back(content_of(cell, text.substr(at), scratch));
     at += record->next;
     if (is_blank_row(row) && (sample.rows.empty() || is_blank_row(sample.rows.back()))) continue;

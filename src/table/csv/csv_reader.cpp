@@ -123,7 +123,8 @@ class CsvReader : public RowSource {
     }
     text_->check_encoding(layout->body_start);
     text_->skip(layout->body_start, count_line_ends(text_->unread().substr(0, layout->body_start)));
-    file_ = std::make_shared<CsvFile>(*layout, Header(text_->name(), layout->titles), text_->encoding_problem());
+    file_ =
+        std::make_shared<CsvFile>(CsvFile{*layout, Header(text_->name(), layout->titles), text_->encoding_problem()});
     file_->header.rows_above = layout->rows_above;
     file_->header.from_spreadsheet = text_->had_byte_order_mark();
     file_->header.has_untyped_cells = true;

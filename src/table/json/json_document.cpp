@@ -35,6 +35,7 @@ void add_cell(std::string& row, std::string_view key, std::string_view value) {
 
 std::vector<std::string> values_of(const Members& members) {
   std::vector<std::string> values;
+  values.reserve(members.size());
   for (const auto& member : members) values.emplace_back(member.value);
   return values;
 }

@@ -126,7 +126,7 @@ class JsonReader : public RowSource {
       layout_ = Layout::array;
       text_->skip(1, 0);
     } else if (text_->unread().starts_with('{')) {
-      if (first_object_spans_lines()) layout_ = Layout::objects;
+      if (first_object_spans_lines(may_be_document)) layout_ = Layout::objects;
       if (may_be_document) read_document();
     }
   }
@@ -160,12 +160,14 @@ class JsonReader : public RowSource {
   enum class Layout { lines, objects, array };
 
   // Indented JSON, as against JSON Lines whose first line is damaged.
-  bool first_object_spans_lines() {
+  bool first_object_spans_lines(bool may_be_document) {
     size_t end = 0;
     while ((end = find_any(text_->unread(), 0, '\n', '\r')) == text_->unread().size() && !text_->ended()) text_->more();
     const std::string_view line = without_outer_blanks(text_->unread().substr(0, end));
     if (value_length(line)) return false;
     const std::string_view after = without_outer_blanks(text_->unread().substr(end));
+    const bool next_row_follows = after.starts_with('{') && after.data()[-1] == '\n';
+    if (next_row_follows) return may_be_document && line.ends_with('[');
     return line == "{" || line.ends_with('[') || after.starts_with('"');
   }
 
@@ -176,6 +178,11 @@ class JsonReader : public RowSource {
       length = value_length(text_->unread());
       if (length ? follows() : layout_ == Layout::lines) return;
       if (text_->ended()) break;
+      if (text_->unread().size() <= limits::row_bytes) continue;
+      text_->fail_here(
+          fmt::format("this object is longer than the limit of {} MiB. If it is a table, save it as an array or as "
+                      "JSON Lines; in pandas, with orient=\"records\".",
+                      limits::row_bytes >> 20));
     }
     if (length) document_ = rows_of_document(text_->unread().substr(0, *length));
   }

@@ -42,16 +42,20 @@ class Scanner {
   void skip_blanks() {
     while (is_blank(peek())) ++at_;
   }
+  bool advance(size_t bytes) {
+    at_ += bytes;
+    return true;
+  }
   bool take(char byte) {
     skip_blanks();
-    return peek() == byte && ++at_;
+    return peek() == byte && advance(1);
   }
 
   bool string() {
     if (peek() != '"') return false;
     for (++at_;;) {
       at_ = find_any<true>(text_, at_, '"', '\\');
-      if (peek() != '\\') return peek() == '"' && ++at_;
+      if (peek() != '\\') return peek() == '"' && advance(1);
       if (at_ + 1 < text_.size() &&
           (text_[at_ + 1] == 'n' || escape_letters.find(text_[at_ + 1]) != std::string_view::npos)) {
         at_ += 2;
@@ -65,9 +69,9 @@ class Scanner {
 
   bool scalar() {
     const std::string_view rest = text_.substr(at_);
-    if (const size_t length = json_number_length(rest)) return at_ += length;
+    if (const size_t length = json_number_length(rest)) return advance(length);
     for (const std::string_view word : {"true", "false", "null", "NaN", "Infinity", "-Infinity"}) {
-      if (rest.starts_with(word)) return at_ += word.size();
+      if (rest.starts_with(word)) return advance(word.size());
     }
     return false;
   }

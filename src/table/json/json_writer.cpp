@@ -80,15 +80,16 @@ class JsonWriter : public TableWriter {
   void replace_values(std::string& out, std::span<const Value> added) {
     const std::string object = out.substr(row_start_);
     out.resize(row_start_);
-    const char* copied = object.data();
+    size_t copied = 0;
     std::string scratch;
     for (const auto& [key, old] : members_of(object)) {
       const Value* value = replacement_of(unquoted(key, scratch), added);
       if (!value) continue;
-      append_json(out.append(copied, old.data()), *value);
-      copied = old.data() + old.size();
+      const size_t start = old.data() - object.data();
+      append_json(out.append(object, copied, start - copied), *value);
+      copied = start + old.size();
     }
-    out.append(copied, object.data() + object.size());
+    out.append(object, copied);
   }
 
   Destination destination_;

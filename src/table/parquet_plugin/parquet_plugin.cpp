@@ -9,7 +9,7 @@
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
-#include <parquet/exception.h>
+#include <parquet/size_statistics.h>
 
 #include <algorithm>
 #include <numeric>
@@ -55,6 +55,23 @@ class Batches : public arrow::RecordBatchReader {
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
+// A dictionary makes long, repeated texts small in the file. Recent writers record their real size.
+int64_t rows_a_batch(const parquet::FileMetaData& metadata, const std::vector<int>& leaves) {
+  double widest_row = 1;
+  for (int index = 0; index < metadata.num_row_groups(); ++index) {
+    const auto group = metadata.RowGroup(index);
+    double bytes = 0;
+    for (const int leaf : leaves) {
+      const auto chunk = group->ColumnChunk(leaf);
+      const auto sizes = chunk->size_statistics();
+      bytes +=
+          std::max(chunk->total_uncompressed_size(), sizes ? sizes->unencoded_byte_array_data_bytes.value_or(0) : 0);
+    }
+    widest_row = std::max(widest_row, bytes / std::max<int64_t>(group->num_rows(), 1));
+  }
+  return std::clamp<int64_t>(batch_bytes / widest_row, 1, most_batch_rows);
+}
+
 const char* read_file(const char* path, const char* const* columns, int64_t column_count, ArrowArrayStream* out,
                       ParquetPlugin::Size* size) {
   return message_of([&] {
@@ -78,8 +95,7 @@ const char* read_file(const char* path, const char* const* columns, int64_t colu
 
     parquet::ArrowReaderProperties batches;
     batches.set_pre_buffer(false);
-    const int64_t row_bytes = size->unpacked_bytes / std::max<int64_t>(size->rows, 1) + 1;
-    batches.set_batch_size(std::clamp<int64_t>(batch_bytes / row_bytes, 1, most_batch_rows));
+    batches.set_batch_size(rows_a_batch(*metadata, leaves));
     ARROW_ASSIGN_OR_RAISE(auto file, builder.properties(batches)->Build());
     ARROW_ASSIGN_OR_RAISE(auto reader, file->GetRecordBatchReader(groups, leaves));
     return arrow::ExportRecordBatchReader(std::make_shared<Batches>(std::move(file), std::move(reader)), out);
@@ -114,6 +130,7 @@ arrow::Result<std::shared_ptr<arrow::Array>> take(const arrow::Array& column, co
   if (!taken.status().IsNotImplemented()) return taken;
   // Take has no kernel for string views.
   arrow::ArrayVector slices;
+  slices.reserve(rows.length());
   for (int64_t at = 0; at < rows.length(); ++at) slices.push_back(column.Slice(rows.Value(at), 1));
   return arrow::Concatenate(slices);
 }

@@ -86,7 +86,8 @@ void StringCollector::close(std::string_view element) {
 }
 
 void StringCollector::text(std::string_view piece) {
-  if (in_text_ && (text_ += piece).size() > limits::row_bytes) fail_for_long_row(package_.name);
+  if (in_text_) text_ += piece;
+  if (text_.size() > limits::row_bytes) fail_for_long_row(package_.name);
 }
 
 std::string StringCollector::take() {

@@ -33,7 +33,8 @@ void ZipWriter::start_part(const char* name) {
 }
 
 void ZipWriter::write(std::string_view bytes) {
-  if ((unpacked_ += bytes.size()) >= UINT32_MAX) {
+  unpacked_ += bytes.size();
+  if (unpacked_ >= UINT32_MAX) {
     fail(ErrorKind::input, "{} would unpack to over 4 GiB. Write .csv or .parquet instead.",
          file_.file().path().string());
   }
