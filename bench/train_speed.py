@@ -21,13 +21,14 @@ import numpy as np
 from probe_checks import COMMAND, read_rows
 from safetensors.numpy import save_file
 
+Shapes = dict[str, tuple[int, ...]]
 ROWS, WIDTH, INNER, LAYERS, VOCABULARY = 10_000, 960, 64, 8, 49_152
 
 
 def write_backbone(folder: Path, tokenizer: Path) -> None:
-    shapes = {"embed_tokens": (VOCABULARY, WIDTH), "norm": (WIDTH,)}
+    shapes: Shapes = {"embed_tokens": (VOCABULARY, WIDTH), "norm": (WIDTH,)}
     for layer in range(LAYERS):
-        block = {"input_layernorm": (WIDTH,), "post_attention_layernorm": (WIDTH,)}
+        block: Shapes = {"input_layernorm": (WIDTH,), "post_attention_layernorm": (WIDTH,)}
         block |= dict.fromkeys(
             ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "mlp.gate_proj", "mlp.up_proj"], (INNER, WIDTH)
         )
@@ -86,9 +87,7 @@ def main() -> None:
             )
             seconds, summary = time.perf_counter() - start, json.loads(run.stdout)
             peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-            print(
-                f"{summary['rows']} rows, {summary['features_cached']} cached, aspects {labels}: {seconds:.1f} s, {peak:.0f} MB"
-            )
+            print(f"{summary['features_cached']} rows cached, aspects {labels}: {seconds:.1f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

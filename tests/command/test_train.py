@@ -31,7 +31,7 @@ def test_a_probe_does_on_new_rows_what_its_card_says(repjudge, recipe):
     assert sum("unfamiliar" in row["flags"] for row in rows) <= 4
 
 
-@pytest.mark.parametrize("recipe", ["fast", "paper"])
+@pytest.mark.parametrize("recipe", ["fast", pytest.param("paper", marks=pytest.mark.slow)])
 def test_shuffled_labels_report_chance_and_the_true_pass_rate(repjudge, recipe):
     draw = random.Random(3)
     rows = [row | {"good": draw.random() < 0.2} for row in labelled_rows(240)]

@@ -2,9 +2,9 @@
 
 import json
 import random
-import tomllib
 from pathlib import Path
 
+import tomllib
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
