@@ -82,7 +82,8 @@ def print_gain(judges: list[str], rows: list[Row]) -> None:
     one_call = [statistics.fmean([credit(v, row) for v in row["when_a_first"] + row["when_b_first"]]) for row in rows]
     final = [credit(row["winner"], row) for row in rows]
     named = [score for score in final if score != 0.5]
-    gain = with_interval([after - before for before, after in zip(one_call, final, strict=True)])
+    # For one judge the two are equal by definition.
+    gain = with_interval([b - a for a, b in zip(one_call, final, strict=True)]) if len(judges) > 1 else ""
     print(
         f"| {' + '.join(judges)} | {statistics.fmean(one_call):.1%} | {len(named) / len(rows):.1%} "
         f"| {statistics.fmean(named):.1%} | {gain} |"
@@ -105,18 +106,21 @@ def replay_pairs(replay: Replay, data: Path) -> None:
     results = [(judges, *replay.run("compare", rows, judges)) for judges in [[judge] for judge in JUDGES] + PANELS]
 
     print(
-        "| Judge | Pairs with both verdicts | Same winner in both orders | Of those, agreeing with people | Picks the first shown |"
+        "| Judge | Pairs with both verdicts | Same winner in both orders | Of those, agreeing with people "
+        "| Picks the first shown |"
     )
     print("|---|---|---|---|---|")
     for (judge,), compared, summary in results[: len(JUDGES)]:
         agreeing = sum(row["winner"] == row["people"] for row in compared)
         (bias,) = summary["position_bias"]
         print(
-            f"| {judge} | {summary['compared']} | {summary['a'] + summary['b']} | {agreeing} | {bias['first']} of {bias['picks']} |"
+            f"| {judge} | {summary['compared']} | {summary['a'] + summary['b']} | {agreeing} "
+            f"| {bias['first']} of {bias['picks']} |"
         )
 
     print(
-        "\n| Judges | One call is right | Both orders name a winner | That winner is right | Gain on all pairs, points |"
+        "\n| Judges | One call is right | Both orders name a winner | That winner is right "
+        "| Gain on all pairs, points |"
     )
     print("|---|---|---|---|---|")
     for judges, compared, _ in results:

@@ -81,7 +81,8 @@ async def measure(arguments: argparse.Namespace, folder: Path) -> None:
     print(
         f"{SlowServer.calls} calls, at most {SlowServer.most_in_flight} at once: {rate:.0f} a second, "
         f"{rate / ideal:.1%} of the ideal {ideal:.0f}. "
-        f"{1000 * (used.ru_utime + used.ru_stime) / SlowServer.calls:.2f} ms of CPU a call, {used.ru_maxrss // 1024} MB."
+        f"{1000 * (used.ru_utime + used.ru_stime) / SlowServer.calls:.2f} ms of CPU a call, "
+        f"{used.ru_maxrss // 1024} MB."
     )
 
 

@@ -30,9 +30,12 @@ struct RunLog::State {
 namespace {
 
 std::optional<int64_t> unfinished_origin(SQLite::Database& database, const std::string& identity) {
-  SQLite::Statement last(database, "SELECT origin, ended FROM runs WHERE identity = ? ORDER BY id DESC LIMIT 1");
+  SQLite::Statement last(database, R"sql(
+      SELECT origin, ended IS NULL AND EXISTS (SELECT 1 FROM runs AS kin JOIN calls ON calls.run = kin.id
+                                               WHERE kin.origin = runs.origin AND key IS NOT NULL)
+      FROM runs WHERE identity = ? ORDER BY id DESC LIMIT 1)sql");
   bind_all(last, identity);
-  if (!last.executeStep() || !last.getColumn(1).isNull()) return std::nullopt;
+  if (!last.executeStep() || last.getColumn(1).getInt() == 0) return std::nullopt;
   return last.getColumn(0).getInt64();
 }
 

@@ -17,10 +17,6 @@ std::string share_text(const Estimate& share) {
   return fmt::format("{:.1f}% (95% interval {:.1f}% to {:.1f}%)", 100 * share.value, 100 * share.low, 100 * share.high);
 }
 
-Json json_of(const std::optional<Estimate>& estimate) {
-  return estimate ? Json{{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}} : Json();
-}
-
 }  // namespace
 
 void CompareTally::add(const RowBatch& batch, size_t row, const Example& pair, const Comparison& comparison) {
@@ -81,8 +77,8 @@ Summary CompareTally::summary(const JobReport& job, const PairSource& source) co
 void CompareTally::report_rates(Summary& summary, const std::string& basis) const {
   const auto plain = win_rate_.pairs() > 0 ? std::optional(win_rate_.plain()) : std::nullopt;
   const auto controlled = win_rate_.controlled_for_length();
-  add_to_json(summary, "win_rate", json_of(plain));
-  add_to_json(summary, "length_controlled_win_rate", json_of(controlled));
+  add_to_json(summary, "win_rate", estimate_json(plain));
+  add_to_json(summary, "length_controlled_win_rate", estimate_json(controlled));
   if (!plain) return;
   summary.lines.push_back(fmt::format("A better: {}. B better: {}. Tie: {}. Neither: {}. No winner: {}.",
                                       with_commas(wins(Preference::a)), with_commas(wins(Preference::b)),
@@ -104,8 +100,10 @@ void CompareTally::report_biases(Summary& summary) const {
   for (size_t i = 0; i < judges_.size(); ++i) {
     const PositionBias& bias = biases_[i];
     const auto share = bias.picks() > 0 ? std::optional(bias.share()) : std::nullopt;
-    all.push_back(
-        {{"name", judges_[i]}, {"picks", bias.picks()}, {"first", bias.first_picks()}, {"share", json_of(share)}});
+    all.push_back({{"name", judges_[i]},
+                   {"picks", bias.picks()},
+                   {"first", bias.first_picks()},
+                   {"share", estimate_json(share)}});
     if (!share) continue;
     summary.lines.push_back(fmt::format("Position bias of {}: it took the first shown in {} of {}, {}. Fair is 50%.",
                                         judges_[i], with_commas(bias.first_picks()), counted(bias.picks(), "pick"),

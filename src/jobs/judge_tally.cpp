@@ -99,13 +99,11 @@ void JudgeTally::report_judges(Summary& summary) const {
     }
     const LeanMeter::Lean lean = lean_.of(i);
     if (lean.own_rows > 0) summary.lines.push_back(lean_line(judges_[i], lean));
-    const auto& points = lean.points;
-    panel.push_back(
-        {{"name", judges_[i].name},
-         {"family", family_of_judge(judges_[i])},
-         {"mean_total", mean},
-         {"own_family_rows", lean.own_rows},
-         {"lean", points ? Json{{"value", points->value}, {"low", points->low}, {"high", points->high}} : Json()}});
+    panel.push_back({{"name", judges_[i].name},
+                     {"family", family_of_judge(judges_[i])},
+                     {"mean_total", mean},
+                     {"own_family_rows", lean.own_rows},
+                     {"lean", estimate_json(lean.points)}});
   }
   if (judges_.size() > 1) add_to_json(summary, "panel", panel);
 }

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/hash.h"
 #include "base/wording.h"
+#include "judge/score_plan.h"
 
 namespace repjudge {
 namespace {
@@ -110,6 +111,16 @@ JudgeSettings judge_settings(const JudgingOptions& options) {
           .temperature = options.temperature,
           .max_tokens = options.max_tokens,
           .seed = static_cast<uint64_t>(options.seed)};
+}
+
+void require_references(const Rubric& rubric, const ExampleReader& examples) {
+  if (needs_reference(rubric) && !examples.has_reference()) {
+    fail(ErrorKind::usage, "the rubric {} needs reference answers. Name their column with --reference.", rubric.name);
+  }
+}
+
+Json estimate_json(const std::optional<Estimate>& estimate) {
+  return estimate ? Json{{"value", estimate->value}, {"low", estimate->low}, {"high", estimate->high}} : Json();
 }
 
 void add_to_json(Summary& summary, std::string_view key, const Json& value) {

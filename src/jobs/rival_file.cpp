@@ -39,15 +39,14 @@ void RivalFile::for_each_keyed(TableReader& table, const ExampleReader& examples
   }
 }
 
-RivalFile::RivalFile(TableReader& first, const ExampleReader& first_examples, const InputOptions& second,
+RivalFile::RivalFile(TableReader& first, const ExampleReader& first_examples, TableReader& second,
                      const ColumnOptions& columns, Observer& observer) {
-  const auto table = open_table(second);
-  const ExampleReader examples(*table, columns, RowShape::response);
-  name_ = table->name();
+  const ExampleReader examples(second, columns, RowShape::response);
+  name_ = second.name();
   by_id_ = !first_examples.columns().id.name.empty() && !examples.columns().id.name.empty();
 
   Hasher hasher;
-  for_each_keyed(*table, examples, observer, [&](const std::string& key, const Example& example) {
+  for_each_keyed(second, examples, observer, [&](const std::string& key, const Example& example) {
     hasher.add_field(key).add_field(example.question).add_field(example.response).add_field(example.author);
     hasher.add_field(example.problem);
     unmatched_.push_back(key);

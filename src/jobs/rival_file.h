@@ -14,8 +14,8 @@ namespace repjudge {
 class RivalFile {
  public:
   // Reads `first` through, and rewinds it.
-  RivalFile(TableReader& first, const ExampleReader& first_examples, const InputOptions& second,
-            const ColumnOptions& columns, Observer& observer);
+  RivalFile(TableReader& first, const ExampleReader& first_examples, TableReader& second, const ColumnOptions& columns,
+            Observer& observer);
 
   // Gives the example its rival, or a problem.
   void pair_up(Example& example) const;

@@ -31,9 +31,8 @@ bool is_spaced_letter(char32_t c) { return c < 0xE00 && !is_digit(c) && is_lette
 // How many bytes at the start of `rest` are markup. An unescaped \times or \neq reaches us as a control character and
 // "imes" or "eq", so the letter is dropped from both sides alike.
 size_t markup_size(std::string_view rest) {
-  if (rest.starts_with("**")) return 2;
   if (rest[0] == '\\') return rest.size() > 1 && is_one_of(rest[1], U"bfnrt") ? 2 : 1;
-  return rest[0] == '`' ? 1 : 0;
+  return is_one_of(rest[0], U"*`$") ? 1 : 0;
 }
 
 std::u32string_view without_outer_punctuation(std::u32string_view part) {

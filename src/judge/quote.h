@@ -7,8 +7,8 @@
 
 namespace repjudge {
 
-// A text in which to look for a judge's quotes. Spacing, letter case, curly and full-width punctuation, Markdown's
-// bold and code marks and backslashes may differ, and "…" skips a part. Words and numbers must be whole and the same.
+// A text in which to look for a judge's quotes. Spacing, letter case, curly and full-width punctuation, backslashes
+// and the marks * ` $ may differ, and "…" skips a part. Words and numbers must be whole and the same.
 class QuotableText {
  public:
   // `text` must outlive this.

@@ -191,14 +191,17 @@ ChatClient::Result ChatClient::read_response(const Attempt& attempt, const HttpR
 }
 
 bool ChatClient::adapt(Attempt& attempt, const Refusal& refusal) const {
-  if (refusal.kind == Kind::too_long && attempt.token_limit > attempt.request.max_tokens) {
-    attempt.token_limit = std::max(attempt.token_limit / 2, attempt.request.max_tokens);
+  const bool about_parameters = refusal.kind == Kind::rejected || refusal.kind == Kind::forbidden;
+  if (const Quirks quirk = about_parameters ? quirk_behind(refusal.evidence, attempt.quirks) : 0) {
+    attempt.quirks |= quirk;
     return true;
   }
-  if (refusal.kind != Kind::rejected && refusal.kind != Kind::forbidden) return false;
-  const Quirks quirk = quirk_behind(refusal.evidence, attempt.quirks);
-  attempt.quirks |= quirk;
-  return quirk != 0;
+  // A limit that was raised here may be more than the model allows.
+  const bool about_size =
+      refusal.kind == Kind::too_long || (about_parameters && refusal.evidence.find("tokens") != std::string::npos);
+  if (!about_size || attempt.token_limit <= attempt.request.max_tokens) return false;
+  attempt.token_limit = std::max(attempt.token_limit / 2, attempt.request.max_tokens);
+  return true;
 }
 
 bool ChatClient::wait_to_retry(Attempt& attempt, const Refusal& refusal) {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <ctime>
 
+#include "base/ascii.h"
 #include "llm/wire.h"
 
 namespace repjudge {
@@ -82,8 +82,8 @@ Refusal sort_response(const HttpResponse& response, const std::string& key_advic
   int status = response.status;
   if (response.ok()) status = complaint.status >= 400 && complaint.status < 600 ? complaint.status : 502;
 
-  Refusal refusal{.evidence = complaint.labels + " " + complaint.message, .retry_after = retry_after(response)};
-  std::ranges::transform(refusal.evidence, refusal.evidence.begin(), [](unsigned char c) { return std::tolower(c); });
+  Refusal refusal{.evidence = ascii_lower(complaint.labels + " " + complaint.message),
+                  .retry_after = retry_after(response)};
   refusal.kind = kind_of(status, refusal.evidence, response.header("x-should-retry"));
   refusal.message = fmt::format("HTTP {}", status);
   if (!complaint.labels.empty()) refusal.message += fmt::format(" ({})", printable(complaint.labels));

@@ -5,6 +5,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "base/ascii.h"
+
 namespace repjudge {
 namespace {
 
@@ -57,8 +59,7 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 }
 
 std::pair<Ending, std::string> ending_of(const Json& choice, const std::string& content) {
-  std::string finish = text_of(field(choice, "finish_reason"));
-  std::ranges::transform(finish, finish.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string finish = ascii_lower(text_of(field(choice, "finish_reason")));
   const std::string refusal = text_of(field(field(choice, "message"), "refusal"));
   if (!refusal.empty()) return {Ending::declined, "the model refused: " + printable(refusal)};
   if (is_one_of(finish, {"length", "max_tokens", "model_length"})) return {Ending::cut_off, ""};

@@ -4,6 +4,7 @@ import random
 
 import pytest
 from support.chat_server import failure, prefer
+from support.probes import labelled_rows, score, train
 
 
 def by_merit(request):
@@ -138,6 +139,23 @@ def test_the_second_file_is_never_overwritten(repjudge, chat_server):
         in repjudge("compare", "a.jsonl", "b.jsonl", "-o", "./b.jsonl", *chat_server(by_merit).flags, expect=2).err
     )
     assert repjudge.read_rows("b.jsonl") == [{"id": 1, "question": "Q1?", "response": "good 1"}]
+
+
+def test_a_probe_prefers_the_answer_that_it_scores_higher(repjudge):
+    train(repjudge, labelled_rows(80), "--label", "quality")
+    rows = labelled_rows(12, seed=1)
+    totals = [row["total_score"] for row in score(repjudge, "my.probe", rows).rows]
+    pairs = [(a, a + 1) for a in range(0, 12, 2)] + [(1, 0), (0, 0)]
+    repjudge.write_rows(
+        "pairs.jsonl",
+        [
+            {"question": rows[a]["question"], "chosen": rows[a]["response"], "rejected": rows[b]["response"]}
+            for a, b in pairs
+        ],
+    )
+    for row, (a, b) in zip(repjudge("compare", "pairs.jsonl", "--probe", "my.probe").rows, pairs, strict=True):
+        assert (row["total_score_a"], row["total_score_b"], row["graded_by"]) == (totals[a], totals[b], "probe")
+        assert row["winner"] == ("tie" if totals[a] == totals[b] else "a" if totals[a] > totals[b] else "b")
 
 
 def test_dry_run_and_pilot(repjudge, compared):

@@ -1,6 +1,7 @@
 """`generate`, and its place before `judge` and `compare`."""
 
 from support.chat_server import completion, failure, in_turn, prefer, scores
+from support.probes import labelled_rows, score, train
 
 QUESTIONS = [{"question": f"Q{n}?"} for n in range(4)]
 
@@ -56,3 +57,19 @@ def test_its_output_goes_straight_to_judge_and_compare(repjudge, chat_server):
     assert [row["total_score"] for row in repjudge("judge", "new.jsonl", *server.flags).rows] == [5] * 4
     server.script = lambda request: prefer(request, "A" if "new" in request.part("response_A") else "B")
     assert [row["winner"] for row in repjudge("compare", "old.jsonl", "new.jsonl", *server.flags).rows] == ["b"] * 4
+
+
+def test_judged_rows_train_a_probe_without_those_whose_quotes_were_all_made_up(repjudge, chat_server):
+    rows = labelled_rows(90)
+    quality = {row["response"]: row["quality"] for row in rows}
+    made_up = {row["response"] for row in rows[:7]}
+    server = chat_server(
+        lambda request: scores(
+            request, lambda r, _: quality[r], "never said" if request.part("response") in made_up else None
+        )
+    )
+    repjudge.write_rows("in.jsonl", [{"question": row["question"], "response": row["response"]} for row in rows])
+    (repjudge.folder / "r.toml").write_text('[[aspects]]\nname = "quality"\n')
+    judged = repjudge("judge", "in.jsonl", "--rubric", "r.toml", "--samples", 1, *server.flags).rows
+    assert "Ignored 7 scores" in train(repjudge, judged, "--rubric", "r.toml").err
+    assert len(score(repjudge, "my.probe", rows[:3]).rows) == 3

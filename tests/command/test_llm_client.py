@@ -161,15 +161,17 @@ def test_adapts_to_refused_parameters_once_and_reruns_from_the_archive(repjudge,
     assert "no temperature" in repjudge("show", 2).out
 
 
-def test_a_model_that_thinks_first_gets_room_from_then_on(repjudge, chat_server, command):
+@pytest.mark.parametrize("complaint", ["max_tokens is too large.", "max_tokens must be at most 8192."])
+def test_a_model_that_thinks_first_gets_room_from_then_on(repjudge, chat_server, command, complaint):
     def thinker(request):
-        if request.body["max_tokens"] > 10_000:
-            return failure(400, "max_tokens is too large.")
-        return good(request) if request.body["max_tokens"] > 3000 else completion("", "length", reasoning="Hmm")
+        limit = request.body.get("max_tokens") or request.body["max_completion_tokens"]
+        if limit > 8192:
+            return failure(400, complaint)
+        return good(request) if limit > 3000 else completion("", "length", reasoning="Hmm")
 
     server = chat_server(thinker)
     repjudge(*command(*server.flags, "--concurrency", 1, rows=4))
-    assert sum(request.body["max_tokens"] == 512 for request in server.requests) == 1
+    assert sum(request.body.get("max_tokens") == 512 for request in server.requests) == 1
 
 
 def test_the_key_is_sent_but_never_shown_or_stored(repjudge, chat_server, command):
@@ -272,12 +274,8 @@ def test_killed_again_and_again_it_completes_and_asks_no_stored_reply_twice(repj
 
 def test_two_processes_share_a_new_archive(repjudge, chat_server, command):
     server = chat_server(good)
-    processes = [
-        repjudge.start(*command("--base-url", server.url, "--llm", model, "--archive", "shared.db", rows=100))
-        if model == "a"
-        else repjudge.start("judge", "in.jsonl", "--samples", 1, *server.flags, "--archive", "shared.db")
-        for model in "ab"
-    ]
+    arguments = command("--base-url", server.url, "--archive", "shared.db", rows=100)
+    processes = [repjudge.start(*arguments, "--llm", model) for model in "ab"]
     assert [len(process.communicate()[0].splitlines()) for process in processes] == [100, 100]
     runs = repjudge("show", "shared.db", "--json").summary["runs"]
     assert [run["calls"] for run in runs] == [100, 100]
@@ -297,6 +295,13 @@ def test_a_newer_or_foreign_database_is_left_alone(repjudge, chat_server, comman
     before = (repjudge.folder / "a.db").read_bytes()
     assert said in repjudge(*arguments, expect=1).err
     assert (repjudge.folder / "a.db").read_bytes() == before
+
+
+def test_an_archive_of_the_first_format_still_opens(repjudge, root):
+    sqlite3.connect(repjudge.folder / "old.db").executescript((root / "tests/data/archive-format-1.sql").read_text())
+    (run,) = repjudge("show", "old.db", "--json").summary["runs"]
+    assert (run["verb"], run["calls"], run["settings"]["scripted: model returned"]) == ("generate", 1, "scripted")
+    assert "Four." in repjudge("show", "old.db", 1, "--calls").rows[0]["reply"]
 
 
 def test_show_lists_runs_and_tells_what_differs(repjudge, chat_server, command):

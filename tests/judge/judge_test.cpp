@@ -123,6 +123,8 @@ TEST(Quote, KeepsWordsAndNumbersWhole) {
                             "答案…正确", "right … It is", "…"}) {
     EXPECT_EQ(text.find(quote), std::nullopt) << quote;
   }
+  EXPECT_EQ(QuotableText("So *Paris* has $x = 2$ rivers.").find("Paris has x=2 rivers"), "*Paris* has $x = 2$ rivers");
+  EXPECT_EQ(QuotableText("2*3").find("23"), std::nullopt);
   EXPECT_EQ(text.find("“it is impossible.”"), "It is impossible");
   EXPECT_EQ(text.find("gives ４２．５ [...] from 1,000"), "gives 42.5 … from 1,000");
   EXPECT_EQ(QuotableText("so 2 \\times 3\n\\neq 5").find("2 \times 3\n\neq 5"), "2 \\times 3\n\\neq 5");

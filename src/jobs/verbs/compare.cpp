@@ -1,8 +1,5 @@
 #include "repjudge/compare.h"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "base/fail.h"
 #include "base/wording.h"
 #include "jobs/compare_work.h"
@@ -11,7 +8,6 @@
 #include "jobs/option_record.h"
 #include "judge/mask.h"
 #include "judge/prompt.h"
-#include "judge/score_plan.h"
 #include "probe/probe.h"
 #include "repjudge/verb.h"
 
@@ -28,16 +24,6 @@ void check(const CompareOptions& options) {
   }
   if (!options.probe.empty() && (!options.llm.models.empty() || options.llm.pilot || options.llm.dry_run)) {
     fail(ErrorKind::usage, "--probe calls no LLM. Leave out --llm, --pilot and --dry-run.");
-  }
-  // The writer protects the first file, which is all that it knows of.
-  std::error_code missing;
-  if (paths.size() == 2 && !options.output.path.empty()) {
-    const auto second = std::filesystem::weakly_canonical(std::filesystem::absolute(paths[1]), missing);
-    const auto output = std::filesystem::weakly_canonical(std::filesystem::absolute(options.output.path), missing);
-    const bool within = std::ranges::mismatch(second, output).in1 == second.end();
-    if (within && std::filesystem::exists(output, missing)) {
-      fail(ErrorKind::usage, "{} is an input. Write to another file.", options.output.path);
-    }
   }
 }
 
@@ -57,8 +43,9 @@ class CompareJob {
         table_(open_table(rows_to_run(first_, options.llm), two_files_ ? Passes::several : Passes::one)),
         examples_(*table_, options.columns, shape_) {
     if (!two_files_) return;
-    const InputOptions second{{options.input.paths[1]}, first_.encoding, first_.sheet};
-    rivals_.emplace(*table_, examples_, second, options.columns, observer);
+    const auto second = open_table({{options.input.paths[1]}, first_.encoding, first_.sheet});
+    refuse_if_input(options.output.path, *second);
+    rivals_.emplace(*table_, examples_, *second, options.columns, observer);
   }
 
   Summary with_probe() {
@@ -71,10 +58,7 @@ class CompareJob {
 
   Summary with_llms() {
     const PairPlan plan(load_rubric(options_.judging.rubric), judge_settings(options_.judging));
-    if (needs_reference(plan.rubric()) && !examples_.has_reference()) {
-      fail(ErrorKind::usage, "the rubric {} needs reference answers. Name their column with --reference.",
-           plan.rubric().name);
-    }
+    require_references(plan.rubric(), examples_);
     if (options_.llm.dry_run) return print_prompts(plan);
     const Example blank{.rival = "", .reference = examples_.has_reference() ? std::optional("") : std::nullopt};
     const ChatRequest typical = plan.requests(blank, 0).front();

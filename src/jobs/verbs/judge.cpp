@@ -57,11 +57,7 @@ Summary judge(const JudgeOptions& options, Observer& observer) {
   const ScorePlan plan(load_rubric(options.judging.rubric), settings_of(options));
   const auto table = open_table(rows_to_run(options.input, options.llm));
   const ExampleReader examples(*table, options.columns, RowShape::response);
-  if (needs_reference(plan.rubric()) && !examples.has_reference()) {
-    fail(ErrorKind::usage,
-         "the rubric {} needs reference answers, and {} has no such column. Name it with --reference.",
-         plan.rubric().name, table->name());
-  }
+  require_references(plan.rubric(), examples);
   if (options.llm.dry_run) return print_prompts(plan, first_examples(*table, examples, options.batch), observer);
 
   const Example blank{.reference = examples.has_reference() ? std::optional("") : std::nullopt};
