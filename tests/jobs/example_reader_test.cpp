@@ -110,7 +110,8 @@ TEST(ExampleReader, AnUnansweredChatIsTheQuestion) {
   const std::string row = R"({"messages": [{"role": "user", "content": "q"}], "response": "a"})";
   EXPECT_EQ(read(row)[0].response, "a");
   EXPECT_EQ(read(row, {}, RowShape::question)[0].question, "q");
-  EXPECT_THAT(refusal(R"({"answer": "a", )" + chat.substr(1)), HasSubstr("answer, messages"));
+  const std::string answered = R"({"answer": "a", "messages": [{"role": "assistant", "content": "b"}]})";
+  EXPECT_THAT(refusal(answered), HasSubstr("answer, messages"));
 }
 
 TEST(ExampleReader, ReadsPairs) {
