@@ -19,6 +19,7 @@ struct FeaturesOptions {
   std::vector<std::string> layers;  // "20", "16-24", "all"
   std::vector<std::string> pool;
   std::string text;
+  bool fresh = false;
 
   void declare(OptionList& options);
 };

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "jobs/label_reading.h"
 #include "stats/bootstrap.h"
+#include "stats/intervals.h"
 #include "stats/numbering.h"
 
 namespace repjudge {
@@ -67,6 +68,16 @@ Statistic without_ties_in(const std::vector<double>& winners, Statistic statisti
           }};
 }
 
+// When every resample gives the same figure, as with perfect agreement, they say nothing of how it could vary. A share
+// of rows then has an exact interval, and any other figure none.
+Estimate without_false_certainty(const std::string& key, const Estimate& estimate, size_t questions) {
+  if (!(estimate.high - estimate.low < 1e-12)) return estimate;
+  const bool is_share = key == "accuracy" || key == "level_accuracy";
+  if (!is_share) return {estimate.value, NAN, NAN};
+  const Estimate exact = binomial_rate(std::llround(estimate.value * questions), questions);
+  return {estimate.value, exact.low, exact.high};
+}
+
 class FigureList {
  public:
   void add(std::string key, std::string title, Statistic statistic) {
@@ -83,7 +94,10 @@ class FigureList {
 
   std::vector<Figure> estimate(std::span<const int> questions, uint64_t seed, Workers workers) {
     const std::vector<Estimate> estimates = bootstrap(statistics_, questions, seed, workers);
-    for (size_t index = 0; index < figures_.size(); ++index) figures_[index].estimate = estimates[index];
+    const size_t question_count = number_count(renumbered(questions, questions.size()));
+    for (size_t index = 0; index < figures_.size(); ++index) {
+      figures_[index].estimate = without_false_certainty(figures_[index].key, estimates[index], question_count);
+    }
     return std::move(figures_);
   }
 

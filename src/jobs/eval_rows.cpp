@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "base/wording.h"
 #include "jobs/label_reading.h"
+#include "jobs/result_columns.h"
 #include "stats/numbering.h"
 #include "table/table_reader.h"
 #include "table/text.h"
@@ -37,10 +38,10 @@ class CellReader {
   explicit CellReader(EvalColumn& column) : column_(column) {}
 
   // NaN if it is missing, and empty if it cannot be read.
-  std::optional<double> read(const RowBatch& batch, size_t row) {
+  std::optional<double> read(const RowBatch& batch, size_t row, bool may_have_value = true) {
     static const std::map<std::string, double> winners = {
         {"a", kFirstWins}, {"b", kSecondWins}, {"tie", kTie}, {"neither", kTie}};
-    const Cell cell = batch.cell(row, column_.name);
+    const Cell cell = may_have_value ? batch.cell(row, column_.name) : Cell();
     const bool short_text = cell.kind == Cell::Kind::text && cell.text.size() < 16;
     const auto winner = short_text ? winners.find(folded(cell.text)) : winners.end();
     const std::optional<double> value = winner == winners.end() ? label_value(cell) : winner->second;
@@ -71,16 +72,21 @@ void read_as_winners(EvalColumn& column) {
   column.holds_winners = true;
 }
 
+ScoreAndLabel compared_columns(const TableReader& table, const EvalOptions& options) {
+  return {table, require_column(table, options.score, "--score"), require_column(table, options.label, "--label")};
+}
+
 class Collector {
  public:
   Collector(TableReader& table, const EvalOptions& options)
-      : rows_{.score = {require_column(table, options.score, "--score")},
-              .label = {require_column(table, options.label, "--label")},
+      : compared_(compared_columns(table, options)),
+        rows_{.score = {compared_.score()},
+              .label = {compared_.label()},
               .by_column = options.by.empty() ? "" : require_column(table, options.by, "--by")},
         question_columns_(question_columns(table, options)) {
     rows_.question_column = fmt::to_string(fmt::join(question_columns_, " + "));
     std::vector<std::string> wanted = question_columns_;
-    wanted.insert(wanted.end(), {rows_.score.name, rows_.label.name});
+    std::ranges::move(compared_.columns(), std::back_inserter(wanted));
     if (!rows_.by_column.empty()) wanted.push_back(rows_.by_column);
     table.focus(std::move(wanted));
   }
@@ -92,7 +98,8 @@ class Collector {
     if (!batch.problem(row).empty()) return rows_.unreadable.add(batch.problem(row), batch, row);
     EvalGroup* group = group_of(batch, row);
     if (group != nullptr) ++group->rows;
-    const std::optional<double> score = scores_.read(batch, row), label = labels_.read(batch, row);
+    const std::optional<double> score = scores_.read(batch, row);
+    const std::optional<double> label = labels_.read(batch, row, compared_.may_have_label(batch, row));
     if (!score || !label) {
       const std::string& column = score ? rows_.label.name : rows_.score.name;
       const std::string problem = fmt::format("{} is \"{:.40}\", not a number, a pass or fail, or a winner", column,
@@ -140,6 +147,7 @@ class Collector {
     return number_(hash != 0 ? hash : rows_.rows);
   }
 
+  ScoreAndLabel compared_;
   EvalRows rows_;
   std::vector<std::string> question_columns_;
   CellReader scores_{rows_.score}, labels_{rows_.label};

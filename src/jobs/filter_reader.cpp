@@ -10,6 +10,8 @@
 #include "grade/rubric.h"
 #include "jobs/chat.h"
 #include "jobs/example_columns.h"
+#include "jobs/label_reading.h"
+#include "table/text.h"
 #include "table/usual_names.h"
 
 namespace repjudge {
@@ -34,9 +36,7 @@ std::optional<std::string> usual_response_column(const TableReader& table) {
   return std::nullopt;
 }
 
-bool is_blank(const Cell& cell) {
-  return cell.kind == Cell::Kind::null || cell.text.find_first_not_of(" \t") == std::string_view::npos;
-}
+bool is_empty(const Cell& cell) { return without_outer_blanks(cell.text).empty(); }
 
 size_t characters_in(std::string_view utf8) {
   constexpr uint64_t kLowBits = 0x0101010101010101;
@@ -56,20 +56,20 @@ FilterReader::FilterReader(const TableReader& table, const FilterOptions& option
     : score_(require_column(table, options.score.empty() ? options.prefix + "total_score" : options.score, "--score")),
       error_(options.prefix + "error"),
       by_(options.by.empty() ? "" : require_column(table, options.by, "--by")),
-      label_(options.label.empty() ? "" : require_column(table, options.label, "--label")),
       flags_(early_column(table, options.prefix + "flags")),
       response_(options.response.empty() ? usual_response_column(table)
                                          : require_column(table, options.response, "--response")),
       holds_chats_(response_ && may_hold_chats_as_text(*response_)),
       label_pass_(options.label_pass) {
+  if (!options.label.empty()) sample_.emplace(table, score_, require_column(table, options.label, "--label"));
   if (options.rank == "aspects") find_aspects(table, options);
 }
 
 std::vector<std::string> FilterReader::deciding_columns() const {
-  std::vector<std::optional<std::string>> wanted = {score_, by_, label_};
+  std::vector<std::optional<std::string>> wanted = {score_, by_};
   for (const AspectColumns& aspect : aspects_)
     wanted.insert(wanted.end(), {aspect.human, aspect.probability, aspect.score});
-  std::vector<std::string> columns;
+  std::vector<std::string> columns = sample_ ? sample_->columns() : std::vector<std::string>();
   for (const std::optional<std::string>& column : wanted) {
     if (column && !column->empty()) columns.push_back(*column);
   }
@@ -90,6 +90,7 @@ void FilterReader::find_aspects(const TableReader& table, const FilterOptions& o
   }
   for (const std::string& column : table.columns()) {
     if (!column.starts_with(options.prefix) || !column.ends_with("_p")) continue;
+    if (prefix_of(table, column).size() > options.prefix.size()) continue;
     AspectColumns aspect = columns_of(column.substr(0, column.size() - 2), 0);
     if (std::exchange(aspect.score, std::nullopt)) aspects_.push_back(std::move(aspect));
   }
@@ -126,8 +127,8 @@ double FilterReader::rank(const RowBatch& batch, size_t row) const {
 std::string FilterReader::why_unscored(const RowBatch& batch, size_t row) const {
   if (!batch.problem(row).empty()) return std::string(batch.problem(row));
   if (number_at(batch, row, score_)) return "an aspect has no score";
-  if (!is_blank(batch.cell(row, score_))) return score_ + " is not a number";
-  if (const Cell error = batch.cell(row, error_); !is_blank(error)) return std::string(error.text);
+  if (!is_empty(batch.cell(row, score_))) return score_ + " is not a number";
+  if (const Cell error = batch.cell(row, error_); !is_empty(error)) return std::string(error.text);
   return score_ + " is empty";
 }
 
@@ -147,18 +148,20 @@ RowTraits FilterReader::traits(const RowBatch& batch, size_t row) const {
 
 uint64_t FilterReader::group(const RowBatch& batch, size_t row) const {
   // With 64 bits, ten million groups have about one chance in 400,000 that any two are taken for one.
-  return std::hash<std::string_view>()(batch.cell(row, by_).text);
+  return std::hash<std::string_view>()(without_outer_blanks(batch.cell(row, by_).text));
 }
 
-std::optional<bool> FilterReader::is_good(const RowBatch& batch, size_t row) const {
-  const Cell cell = batch.cell(row, label_);
-  if (is_blank(cell)) return std::nullopt;
-  const std::optional<double> label = number_at(batch, row, label_);
-  if (label && label_pass_) return *label >= *label_pass_;
-  if (label == 0 || label == 1) return label == 1;
+std::optional<ScoredTrial> FilterReader::trial(const RowBatch& batch, size_t row) const {
+  const std::optional<double> score = number_at(batch, row, sample_->score());
+  if (!score || !sample_->may_have_label(batch, row)) return std::nullopt;
+  const Cell cell = batch.cell(row, sample_->label());
+  const std::optional<double> label = label_value(cell);
+  if (label && std::isnan(*label)) return std::nullopt;
+  if (label && label_pass_) return ScoredTrial{*score, *label >= *label_pass_};
+  if (label == 0 || label == 1) return ScoredTrial{*score, label == 1};
   fail(ErrorKind::input,
        "{}: {} is \"{:.40}\". Labels are true or false, yes or no, 1 or 0, or numbers with --label-pass.",
-       batch.location(row), label_, cell.text);
+       batch.location(row), sample_->label(), cell.text);
 }
 
 }  // namespace repjudge

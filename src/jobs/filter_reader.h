@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "jobs/result_columns.h"
 #include "repjudge/filter.h"
+#include "stats/certify.h"
 #include "table/table_reader.h"
 
 namespace repjudge {
@@ -24,7 +26,7 @@ class FilterReader {
 
   // "total_score", or "passed aspects".
   std::string ranked_by() const;
-  // All that rank(), group() and is_good() read.
+  // All that rank(), group() and trial() read.
   std::vector<std::string> deciding_columns() const;
   const std::optional<std::string>& response_column() const { return response_; }
   bool has_flags() const { return flags_.has_value(); }
@@ -36,8 +38,8 @@ class FilterReader {
   RowTraits traits(const RowBatch& batch, size_t row) const;
   // Only with --by.
   uint64_t group(const RowBatch& batch, size_t row) const;
-  // Only with --label. Empty if the row has none.
-  std::optional<bool> is_good(const RowBatch& batch, size_t row) const;
+  // Only with --label. Empty if the row lacks a label or a score.
+  std::optional<ScoredTrial> trial(const RowBatch& batch, size_t row) const;
 
  private:
   struct AspectColumns {
@@ -48,7 +50,8 @@ class FilterReader {
   void find_aspects(const TableReader& table, const FilterOptions& options);
   static std::optional<bool> passes(const AspectColumns& aspect, const RowBatch& batch, size_t row);
 
-  std::string score_, error_, by_, label_;
+  std::string score_, error_, by_;
+  std::optional<ScoreAndLabel> sample_;
   std::optional<std::string> flags_, response_;
   bool holds_chats_;
   std::optional<double> label_pass_;

@@ -9,7 +9,6 @@
 
 #include "base/hash.h"
 #include "base/version.h"
-#include "base/wording.h"
 #include "jobs/journal.h"
 #include "jobs/work_crew.h"
 
@@ -206,9 +205,7 @@ JobReport run_job(std::string_view task, TableReader& table, const ExampleReader
     throw;
   }
   if (journal) journal->discard();
-  if (report.resumed > 0) {
-    report.remarks.push_back(fmt::format("Took {} from an earlier, unfinished run.", counted(report.resumed, "row")));
-  }
+  if (report.resumed > 0) report.remarks.push_back(resumed_remark(report.resumed));
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;
 }

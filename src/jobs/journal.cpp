@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/hash.h"
+#include "base/wording.h"
 
 namespace repjudge {
 namespace {
@@ -151,6 +152,10 @@ void Journal::append(std::string_view entries) {
   const std::scoped_lock lock(appending_);
   file_.write(entries);
   if (!entries.empty()) has_results_ = true;
+}
+
+std::string resumed_remark(uint64_t rows) {
+  return fmt::format("Took {} from an earlier, unfinished run.", counted(rows, "row"));
 }
 
 }  // namespace repjudge

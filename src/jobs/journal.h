@@ -52,4 +52,7 @@ class Journal {
   bool discarded_ = false;
 };
 
+// For the summary of a run that found `rows` in its journal.
+std::string resumed_remark(uint64_t rows);
+
 }  // namespace repjudge

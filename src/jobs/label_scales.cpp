@@ -1,18 +1,14 @@
 #include "jobs/label_scales.h"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 
 #include "base/fail.h"
+#include "jobs/label_reading.h"
 
 namespace repjudge {
 namespace {
-
-constexpr Scale pass_or_fail = {0, 1, 0.5};
-constexpr std::array<Scale, 7> usual_scales = {
-    {pass_or_fail, {1, 5, 4}, {0, 4, 3}, {0, 5, 4}, {1, 10, 7}, {0, 10, 7}, {0, 100, 70}}};
 
 bool holds(const Scale& scale, const LabelRange& range) {
   return !range.least || (range.least->label >= scale.low && range.most->label <= scale.high);

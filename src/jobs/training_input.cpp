@@ -10,7 +10,9 @@
 
 #include "base/fail.h"
 #include "base/wording.h"
+#include "jobs/label_reading.h"
 #include "jobs/label_scales.h"
+#include "jobs/result_columns.h"
 #include "table/text.h"
 
 namespace repjudge {
@@ -18,25 +20,25 @@ namespace {
 
 constexpr size_t batch_rows = 1024;
 
-using Meanings = std::map<std::string, double, std::less<>>;
-
-const Meanings missing_words = {{"", NAN}, {"na", NAN}, {"n/a", NAN}, {"nan", NAN}, {"null", NAN}, {"none", NAN}};
-// 1 where the first answer wins.
-const Meanings winner_words = {{"a", 1}, {"1", 1}, {"b", 0}, {"2", 0}, {"tie", NAN}, {"neither", NAN}, {"", NAN}};
-
-double meaning_of(const RowBatch& batch, size_t row, const std::string& column, const Meanings& meanings,
-                  std::string_view wanted) {
-  const Cell cell = batch.cell(row, column);
-  if (cell.kind == Cell::Kind::null) return NAN;
-  const auto found = meanings.find(folded(cell.text));
-  if (found != meanings.end()) return found->second;
+[[noreturn]] void fail_as_no_label(const RowBatch& batch, size_t row, const std::string& column,
+                                   std::string_view wanted) {
   fail(ErrorKind::input, "{}: {} is \"{:.40}\", which is not a label. Use {}, or leave it empty.", batch.location(row),
-       column, cell.text, wanted);
+       column, batch.cell(row, column).text, wanted);
 }
 
 double label_in(const RowBatch& batch, size_t row, const std::string& column) {
-  if (const std::optional<double> number = number_in(batch.cell(row, column))) return *number;
-  return meaning_of(batch, row, column, missing_words, "a number, true or false, or pass or fail");
+  if (const std::optional<double> label = label_value(batch.cell(row, column))) return *label;
+  fail_as_no_label(batch, row, column, "a number, true or false, or pass or fail");
+}
+
+// 1 where the first answer wins.
+double winner_in(const RowBatch& batch, size_t row, const std::string& column) {
+  static const std::map<std::string, double> meanings = {{"a", 1},     {"1", 1},         {"b", 0}, {"2", 0},
+                                                         {"tie", NAN}, {"neither", NAN}, {"", NAN}};
+  const Cell cell = batch.cell(row, column);
+  if (cell.kind == Cell::Kind::null) return NAN;
+  if (const auto found = meanings.find(folded(cell.text)); found != meanings.end()) return found->second;
+  fail_as_no_label(batch, row, column, "a, b or tie");
 }
 
 // Where one aspect's labels are.
@@ -44,6 +46,7 @@ struct LabelSource {
   std::string column;
   std::optional<std::string> by_person;  // It outranks the column.
   std::string probability;               // If a grader wrote the column: where a probe would have left its mark.
+  std::string prefix;                    // Of that grader's columns.
 };
 
 std::vector<std::string> graded_aspects(const TableReader& table) {
@@ -54,6 +57,12 @@ std::vector<std::string> graded_aspects(const TableReader& table) {
     const std::string name = column.substr(0, column.size() - suffix.size());
     if (find_column(table, name + "_score")) names.push_back(name);
   }
+  // A probe's results may stand beside the judge's, under another prefix.
+  const auto by_probe_alone = [&](const std::string& name) {
+    const auto has = [&](const char* ending) { return std::ranges::count(table.columns(), name + ending) > 0; };
+    return has("_p") && !has("_reason") && !has("_human");
+  };
+  if (!std::ranges::all_of(names, by_probe_alone)) std::erase_if(names, by_probe_alone);
   return names;
 }
 
@@ -87,7 +96,7 @@ Rubric chosen_aspects(const TableReader& table, const LabelOptions& options) {
 LabelSource source_of(const TableReader& table, const std::string& aspect, bool prefer_grader) {
   const std::optional<std::string> graded = find_column(table, aspect + "_score");
   if (graded && (prefer_grader || !find_column(table, aspect)))
-    return {*graded, find_column(table, aspect + "_human"), aspect + "_p"};
+    return {*graded, find_column(table, aspect + "_human"), aspect + "_p", prefix_of(table, *graded)};
   return {require_column(table, aspect, "--label")};
 }
 
@@ -160,12 +169,12 @@ class InputReader {
     }
     const double label = label_in(batch, row, source.column);
     if (std::isnan(label) || source.probability.empty()) return label;
-    const std::string_view grader = batch.cell(row, "graded_by").text;
+    const std::string_view grader = batch.cell(row, source.prefix + "graded_by").text;
     if (grader == "probe" || (grader == "person" && number_in(batch.cell(row, source.probability)))) {
       ++by_probe_;
       return NAN;
     }
-    if (batch.cell(row, "flags").text.find("all_quotes_fabricated") != std::string_view::npos) {
+    if (batch.cell(row, source.prefix + "flags").text.find("all_quotes_fabricated") != std::string_view::npos) {
       ++fabricated_;
       return NAN;
     }
@@ -181,7 +190,7 @@ class InputReader {
     input_.set.examples.push_back(example);
     if (!examples_.has_pairs()) return;
 
-    const double first_wins = winner_.empty() ? 1 : meaning_of(batch, row, winner_, winner_words, "a, b or tie");
+    const double first_wins = winner_.empty() ? 1 : winner_in(batch, row, winner_);
     add_label(0, first_wins, batch, row);
     add_label(0, 1 - first_wins, batch, row);
     example.response = *example.rival;

@@ -139,3 +139,29 @@ def test_one_class_is_undefined_and_not_zero(repjudge):
 def test_mistakes_are_named(repjudge, rows, options, code, message):
     repjudge.write_rows("in.jsonl", rows)
     assert message in repjudge("eval", "in.jsonl", "--score", "s", "--label", "y", *options, expect=code).err
+
+
+@pytest.mark.parametrize(
+    ("score", "label"), [("total_score", "a_human"), ("total_score", "total_score"), ("a_score", "total_score")]
+)
+def test_a_review_is_not_compared_with_itself(repjudge, score, label):
+    """The person reverses every grade that they see."""
+    rows = []
+    for index in range(40):
+        machine = 1 + index % 5
+        human = 6 - machine if index < 10 else None
+        rows.append(
+            {"a_score": machine, "a_human": human, "total_score": human or machine, "total_score_machine": machine}
+            | {"graded_by": "person" if human else "llm"}
+        )
+    repjudge.write_rows("in.jsonl", rows)
+    summary = evaluate(repjudge, score, label)
+    assert summary["used"] == 10
+    assert values(summary)["pearson"] == pytest.approx(-1)
+
+
+def test_perfect_agreement_on_few_rows_is_not_certainty(repjudge):
+    repjudge.write_rows("in.jsonl", [{"s": index % 2, "y": index % 2} for index in range(40)])
+    metrics = evaluate(repjudge, "s", "y")["metrics"]
+    assert metrics["accuracy"] == {"value": 1, "low": pytest.approx(0.025 ** (1 / 40)), "high": 1}
+    assert metrics["auroc"] == {"value": 1, "low": None, "high": None}

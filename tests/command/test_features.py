@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 
 import numpy as np
 import pytest
@@ -57,6 +58,24 @@ def test_an_unreadable_row_keeps_its_place(repjudge):
     whole[65] = 0
     assert np.array_equal(tensors["layer3.mean"], whole)
     assert metadata["unread_rows"] == "[65]"
+
+
+def test_a_run_that_filled_the_disk_carries_on(repjudge):
+    def fill_disk():
+        limit = (30_000, 30_000)
+        features(repjudge, rows, expect=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+
+    rows, path = labelled_rows(140), repjudge.folder / "out.safetensors"
+    fill_disk()
+    assert not path.exists()
+    rows[0]["response"] = "Changed in between."
+    assert features(repjudge, rows, "--json").summary["resumed"] >= 63
+    resumed = path.read_bytes()
+    assert features(repjudge, rows, "--json").summary["resumed"] == 0
+    assert path.read_bytes() == resumed
+    fill_disk()
+    assert features(repjudge, rows, "--json", "--pool", "max").summary["resumed"] == 0
+    assert not list(repjudge.folder.glob(".repjudge*"))
 
 
 @pytest.mark.parametrize(

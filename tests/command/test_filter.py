@@ -124,6 +124,31 @@ def test_precision_holds_on_the_rows_that_have_no_label(repjudge):
     assert summary["certificate"]["labelled"] == 500
 
 
+def test_a_persons_grade_does_not_certify_itself(repjudge):
+    """The machine's score tells nothing, but review has put the person's in total_score."""
+    draw = random.Random(2)
+    machine = [draw.uniform(1, 5) for _ in range(600)]
+    human = [draw.choice([1, 5]) if index < 300 else None for index in range(600)]
+    totals = [person or score for person, score in zip(human, machine, strict=True)]
+    repjudge.write_rows("in.jsonl", scored(*totals, total_score_machine=machine, a_human=human))
+    failed = repjudge("filter", "in.jsonl", "--precision", "0.9", "--label", "a_human", "--label-pass", 4, expect=1)
+    assert "cannot certify" in failed.err
+
+
+def test_typed_cells_read_as_clean_ones(repjudge):
+    repjudge.write_rows("in.jsonl", scored(*range(40), g=["x", "x "] * 20, ok=["n/a"] * 5 + ["Yes"] * 35))
+    assert ids(repjudge("filter", "in.jsonl", "--top", "1", "--by", "g").rows) == [39]
+    assert ids(repjudge("filter", "in.jsonl", "--precision", "0.9", "--label", "ok").rows) == list(range(5, 40))
+
+
+def test_another_graders_aspects_are_not_counted(repjudge):
+    columns = {"a_score": [3, 3], "a_p": [0.9, 0.1], "x_a_score": [3, 3], "x_a_p": [0.1, 0.9]}
+    repjudge.write_rows("in.jsonl", scored(3, 3, x_total_score=[3, 3], x_graded_by=["probe"] * 2, **columns))
+    options = ["filter", "in.jsonl", "--rank", "aspects", "--min", "1"]
+    assert ids(repjudge(*options).rows) == [0]
+    assert ids(repjudge(*options, "--prefix", "x_").rows) == [1]
+
+
 def test_too_few_labels_certify_nothing(repjudge):
     repjudge.write_rows("in.jsonl", scored(*range(58), ok=[True] * 58))
     assert "59" in repjudge("filter", "in.jsonl", "--precision", "95%", "--label", "ok", "-o", "o.csv", expect=1).err
@@ -140,6 +165,7 @@ def test_too_few_labels_certify_nothing(repjudge):
         (["--precision", "95", "--label", "id"], "below 1"),
         (["--precision", "0.9", "--label", "id", "--top", "1"], "Leave out"),
         (["--min", "1", "-o", "x.jsonl", "--rejected", "./x.jsonl"], "two outputs"),
+        (["--min", "1", "--rejected", "-"], "two outputs"),
     ],
 )
 def test_wrong_usage_is_explained(repjudge, options, said):

@@ -139,6 +139,25 @@ def test_a_judges_output_needs_no_options(repjudge):
     assert "a probe's own" in train(repjudge, [rows[2]] * 30, expect=1).err
 
 
+@pytest.mark.parametrize(("probe", "judge"), [("", "llm_"), ("probe_", "")])
+def test_a_judges_labels_are_told_from_a_probes_scores_beside_them(repjudge, probe, judge):
+    rows = [
+        row
+        | {f"{probe}tone_score": 3, f"{probe}tone_grade": 3, f"{probe}tone_p": 0.4, f"{probe}graded_by": "probe"}
+        | {f"{judge}tone_score": row["quality"], f"{judge}tone_grade": 3, f"{judge}graded_by": "llm"}
+        | {f"{judge}flags": ["all_quotes_fabricated"] * (index == 0)}
+        for index, row in enumerate(labelled_rows(40))
+    ]
+    summary = train(repjudge, rows, "--no-guard").summary
+    assert [(aspect["name"], aspect["labels"]) for aspect in summary["aspects"]] == [(f"{judge}tone", 39)]
+    assert "a probe's own" in train(repjudge, rows, "--label", f"{probe}tone", expect=1).err
+
+
+def test_contexts_tell_rows_apart_under_a_fixed_instruction(repjudge):
+    rows = [row | {"context": row["question"], "question": "Solve it."} for row in labelled_rows(40)]
+    assert train(repjudge, rows, "--label", "good", "--no-guard").summary["questions"] == 20
+
+
 @pytest.mark.parametrize("with_winner", [False, True])
 def test_pairs_teach_which_answer_is_better(repjudge, with_winner):
     rows, pairs = labelled_rows(160), []
@@ -176,7 +195,8 @@ def test_a_probe_that_read_references_needs_them(repjudge):
 
 def test_the_papers_recipe_reads_each_aspect_behind_its_rubric(repjudge):
     rows = [row | {"fluency": row["quality"], "logicality": 6 - row["quality"]} for row in labelled_rows(60)]
-    train(repjudge, rows, "--rubric", "reasoning", "--label", "fluency,logicality", "--recipe", "paper")
+    finished = train(repjudge, rows, "--rubric", "reasoning", "--label", "fluency,logicality", "--recipe", "paper")
+    assert "Chosen for logicality" in finished.err
     fluency, logicality = prompts_of(repjudge.folder / "my.probe")
     assert "5: It reads clearly from start to end." in fluency["preamble"]
     assert logicality["closing"].endswith("logicality.\nScore:")

@@ -26,7 +26,8 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 std::string figure_line(const Figure& figure) {
   const auto [value, low, high] = figure.estimate;
   if (std::isnan(value)) return fmt::format("  {:<34} undefined on these rows\n", figure.title);
-  if (std::isnan(low)) return fmt::format("  {:<34}{:6.3f}   too few questions for an interval\n", figure.title, value);
+  if (std::isnan(low))
+    return fmt::format("  {:<34}{:6.3f}   too few questions or misses for an interval\n", figure.title, value);
   return fmt::format("  {:<34}{:6.3f}   {:6.3f} to {:.3f}\n", figure.title, value, low, high);
 }
 

@@ -11,9 +11,11 @@
 #include "base/wording.h"
 #include "jobs/error_tally.h"
 #include "jobs/example_reader.h"
+#include "jobs/journal.h"
 #include "model/safetensors_writer.h"
 #include "probe/backbone.h"
 #include "probe/text.h"
+#include "probe/training/feature_cache.h"
 #include "repjudge/verb.h"
 #include "table/table_writer.h"
 
@@ -77,7 +79,8 @@ class RowSource {
 
   Example read(const RowBatch& batch, size_t row) const {
     Example example = examples_ ? examples_->read(batch, row).front()
-                                : Example{.response = std::string(batch.cell(row, column_).text),
+                                : Example{.row = batch.row_number(row),
+                                          .response = std::string(batch.cell(row, column_).text),
                                           .problem = std::string(batch.problem(row))};
     const bool empty = examples_ ? trimmed(example.response).empty() : example.response.empty();
     if (example.problem.empty() && empty) example.problem = "there is no text to pool";
@@ -91,8 +94,11 @@ class RowSource {
 
 class FeatureFile {
  public:
-  FeatureFile(const std::string& path, Backbone& backbone, ReadingPlan plan)
-      : backbone_(backbone), plan_(std::move(plan)), writer_(path, columns()) {}
+  FeatureFile(const std::string& path, Backbone& backbone, ReadingPlan plan, bool fresh)
+      : backbone_(backbone),
+        plan_(std::move(plan)),
+        writer_(path, columns()),
+        journal_(path, fingerprint_of_readings(backbone, plan_), fresh) {}
 
   std::vector<SafetensorsRowWriter::Column> columns() const {
     std::vector<SafetensorsRowWriter::Column> columns;
@@ -108,22 +114,20 @@ class FeatureFile {
   // A row that cannot be read keeps its place, as zeros.
   void append(const RowBatch& batch, const RowSource& source, Observer& observer) {
     std::vector<Example> examples(batch.size());
-    std::vector<const Example*> readable;
-    for (size_t row = 0; row < batch.size(); ++row) {
-      examples[row] = source.read(batch, row);
-      if (examples[row].problem.empty()) readable.push_back(&examples[row]);
-    }
-    const std::vector<RowReading> readings = backbone_.read(readable, plan_, observer);
-    auto next = readings.begin();
+    for (size_t row = 0; row < batch.size(); ++row) examples[row] = source.read(batch, row);
+    const std::vector<Values> results = results_of(examples, observer);
+    std::vector<float> states(columns().size() * backbone_.checkpoint().config().hidden);
     for (size_t row = 0; row < batch.size(); ++row, ++rows_) {
       if (examples[row].problem.empty()) {
-        cut_ += next->history_cut;
-        writer_.append((next++)->states.pooled);
+        std::get<std::string>(results[row][0])
+            .copy(reinterpret_cast<char*>(states.data()), states.size() * sizeof(float));
+        cut_ += std::get<bool>(results[row][1]);
       } else {
         errors_.add(examples[row].problem, batch, row);
         unread_rows_.push_back(rows_);
-        writer_.append(std::vector<float>(columns().size() * backbone_.checkpoint().config().hidden));
+        std::ranges::fill(states, 0);
       }
+      writer_.append(states);
     }
   }
 
@@ -134,11 +138,13 @@ class FeatureFile {
                     {"backbone_revision", backbone_.checkpoint().revision()},
                     {"arithmetic", Engine::arithmetic(backbone_.options())},
                     {"unread_rows", fmt::format("[{}]", fmt::join(unread_rows_, ","))}});
+    journal_.discard();
     std::vector<std::string> names;
     for (const auto& column : columns()) names.push_back(column.name);
     Summary summary{errors_.count() > 0 ? Outcome::some_unscored : Outcome::done,
                     {fmt::format("Wrote {} of {} to {}.", counted(names.size(), "tensor"), counted(rows_, "row"), path),
                      fmt::format("Columns read: {}.", columns_read)}};
+    if (resumed_ > 0) summary.lines.push_back(resumed_remark(resumed_));
     if (cut_ > 0) summary.lines.push_back(fmt::format("The question's start did not fit in {}.", counted(cut_, "row")));
     if (errors_.count() > 0) {
       summary.lines.push_back(
@@ -147,19 +153,45 @@ class FeatureFile {
       std::ranges::copy(errors_.lines(), std::back_inserter(summary.lines));
     }
     using Json = nlohmann::ordered_json;
-    summary.json = Json{{"rows", rows_},       {"unread", errors_.count()}, {"errors", errors_.json()},
-                        {"history_cut", cut_}, {"tensors", names},          {"columns", columns_read}}
-                       .dump(-1, ' ', false, Json::error_handler_t::replace);
+    summary.json =
+        Json{{"rows", rows_},    {"unread", errors_.count()}, {"errors", errors_.json()}, {"history_cut", cut_},
+             {"tensors", names}, {"columns", columns_read},   {"resumed", resumed_}}
+            .dump(-1, ' ', false, Json::error_handler_t::replace);
     return summary;
   }
 
  private:
+  // For each readable example: the bytes of its states, and whether its question was cut.
+  std::vector<Values> results_of(const std::vector<Example>& examples, Observer& observer) {
+    std::vector<Values> results(examples.size());
+    std::vector<const Example*> to_read;
+    for (const Example& example : examples) {
+      if (!example.problem.empty()) continue;
+      if (auto earlier = journal_.find(example.row, {&example, 1})) {
+        results[&example - examples.data()] = std::move(earlier->front());
+        ++resumed_;
+      } else {
+        to_read.push_back(&example);
+      }
+    }
+    const std::vector<RowReading> readings = backbone_.read(to_read, plan_, observer);
+    for (size_t i = 0; i < readings.size(); ++i) {
+      const std::vector<float>& states = readings[i].states.pooled;
+      Values& result = results[to_read[i] - examples.data()];
+      result = {std::string(reinterpret_cast<const char*>(states.data()), states.size() * sizeof(float)),
+                readings[i].history_cut};
+      journal_.append(journal_.entry(to_read[i]->row, {to_read[i], 1}, {result}));
+    }
+    return results;
+  }
+
   Backbone& backbone_;
   ReadingPlan plan_;
   SafetensorsRowWriter writer_;
+  Journal journal_;
   ErrorTally errors_;
   std::vector<uint64_t> unread_rows_;
-  uint64_t rows_ = 0, cut_ = 0;
+  uint64_t rows_ = 0, cut_ = 0, resumed_ = 0;
 };
 
 }  // namespace
@@ -183,7 +215,8 @@ void FeaturesOptions::declare(OptionList& options) {
                                   .help = "Any of mean, last, min and max (default: mean)",
                                   .value_name = "LIST",
                                   .comma_separated = true},
-                                 {"text", &text, "Read this column alone, with no prompt around it", "COL"}});
+                                 {"text", &text, "Read this column alone, with no prompt around it", "COL"},
+                                 {"fresh", &fresh, "Reuse no rows of an unfinished run"}});
   columns.declare(options);
   std::erase_if(options, [](const Option& option) { return option.name == "turns"; });
   compute.declare(options);
@@ -201,7 +234,7 @@ Summary features(const FeaturesOptions& options, Observer& observer) {
   const std::vector<int> layers = layers_named(options.layers, checkpoint->config().layers);
   Backbone backbone(checkpoint, layers.back(), options.compute);
 
-  FeatureFile file(options.output, backbone, {source.prompt(), Spans::response, {layers, poolings}});
+  FeatureFile file(options.output, backbone, {source.prompt(), Spans::response, {layers, poolings}}, options.fresh);
   while (const std::unique_ptr<RowBatch> batch = table->next(batch_rows)) {
     observer.stop_if_cancelled();
     observer.progress({"Reading", "rows", file.rows(), table->expected_rows()});

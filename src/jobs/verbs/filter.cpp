@@ -40,7 +40,8 @@ void check(const FilterOptions& options) {
   refuse_if(options.rank != "aspects" && !options.rubric.empty(), "--rubric is only used with --rank aspects.");
 
   std::vector<std::filesystem::path> files;
-  for (const std::string& path : {options.output.path, options.rejected, options.unscored}) {
+  const std::string kept = options.output.path.empty() ? "-" : options.output.path;
+  for (const std::string& path : {kept, options.rejected, options.unscored}) {
     if (path.empty()) continue;
     const auto file = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
     refuse_if(std::ranges::count(files, file) > 0, path + " is named for two outputs. Give each its own file.");
@@ -118,10 +119,9 @@ class FilterJob {
     std::vector<ScoredTrial> sample;
     table_->focus(reader_.deciding_columns());
     for_each_row("Ranking", [&](const RowBatch& batch, size_t row, uint64_t /*index*/) {
-      const double rank = ranks_.emplace_back(reader_.rank(batch, row));
+      ranks_.push_back(reader_.rank(batch, row));
       if (!options_.by.empty()) groups.push_back(reader_.group(batch, row));
-      if (!options_.precision || std::isnan(rank)) return;
-      if (const std::optional<bool> good = reader_.is_good(batch, row)) sample.push_back({rank, *good});
+      if (const auto trial = options_.precision ? reader_.trial(batch, row) : std::nullopt) sample.push_back(*trial);
     });
     if (quota_) selection_ = select_top(ranks_, groups, *quota_);
     if (options_.precision) certify(std::move(sample), *options_.precision);

@@ -20,17 +20,6 @@ constexpr size_t key_size = 64, checksum_size = sizeof(uint64_t);
 
 std::string marked(const std::optional<std::string>& text) { return text ? '+' + *text : ""; }
 
-std::filesystem::path cache_file(const Backbone& backbone, const ReadingPlan& plan) {
-  const auto& [prompt, spans, request] = plan;
-  std::string shape =
-      fmt::format("{} {} {};", static_cast<int>(spans), request.attention_entropy, fmt::join(request.layers, ","));
-  for (const Pooling pooling : request.poolings) shape += std::to_string(static_cast<int>(pooling));
-  return cache_folder("features") /
-         fingerprint_of({layout, backbone.checkpoint().revision(), Engine::arithmetic(backbone.options()), shape,
-                         prompt.preamble, marked(prompt.after_context), marked(prompt.before_reference),
-                         prompt.before_response, prompt.closing});
-}
-
 std::string row_key(const Example& example, const Prompt& prompt) {
   return fingerprint_of({example.question, fmt::to_string(fmt::join(example.turn_starts, ",")), example.response,
                          prompt.after_context ? marked(example.context) : "",
@@ -72,9 +61,19 @@ class ExclusiveLock {
 
 }  // namespace
 
+std::string fingerprint_of_readings(const Backbone& backbone, const ReadingPlan& plan) {
+  const auto& [prompt, spans, request] = plan;
+  std::string shape =
+      fmt::format("{} {} {};", static_cast<int>(spans), request.attention_entropy, fmt::join(request.layers, ","));
+  for (const Pooling pooling : request.poolings) shape += std::to_string(static_cast<int>(pooling));
+  return fingerprint_of({layout, backbone.checkpoint().revision(), Engine::arithmetic(backbone.options()), shape,
+                         prompt.preamble, marked(prompt.after_context), marked(prompt.before_reference),
+                         prompt.before_response, prompt.closing});
+}
+
 CachedReadings::CachedReadings(Backbone& backbone, const ReadingPlan& plan, std::span<const Example* const> examples,
                                bool fresh, std::string_view task, Observer& observer)
-    : file_(cache_file(backbone, plan), File::Mode::append),
+    : file_(cache_folder("features") / fingerprint_of_readings(backbone, plan), File::Mode::append),
       blank_(blank_reading(backbone.checkpoint().config(), plan)) {
   std::unordered_map<std::string, uint64_t> stored;
   for (uint64_t offset = 0, size = fresh ? 0 : file_.size(); offset + record_size() <= size; offset += record_size()) {

@@ -11,6 +11,9 @@
 
 namespace repjudge {
 
+// Changes whenever the same row could get a different reading.
+std::string fingerprint_of_readings(const Backbone& backbone, const ReadingPlan& plan);
+
 // The readings of some rows, kept on disk and shared with other runs. One file holds one backbone, arithmetic and plan,
 // as records of equal size that are only ever appended: a hash of the row's text, the floats, and a checksum.
 class CachedReadings {

@@ -25,10 +25,19 @@ void make_pass_mark_reachable(Scale& scale) {
 }
 
 // Questions that differ only in case, spacing and punctuation are one. Rows without a question stand alone.
-std::string question_key(const Example& example) {
-  const std::string& text = trimmed(example.question).empty() ? example.response : example.question;
+std::string question_key(const Example& example, bool with_context) {
+  const std::string asked = with_context ? example.context.value_or("") + '\n' + example.question : example.question;
+  const std::string& text = trimmed(asked).empty() ? example.response : asked;
   const std::vector<std::string> words = words_of(text);
   return words.empty() ? text : fmt::to_string(fmt::join(words, " "));
+}
+
+std::vector<int> numbered_questions(const std::vector<const Example*>& examples, bool with_context) {
+  Numbering<std::string> numbering;
+  std::vector<int> questions(examples.size());
+  std::ranges::transform(examples, questions.begin(),
+                         [&](const Example* example) { return numbering(question_key(*example, with_context)); });
+  return questions;
 }
 
 }  // namespace
@@ -94,17 +103,18 @@ void LabelledRows::check_labels(size_t aspect) const {
 }
 
 void LabelledRows::split(uint64_t seed) {
-  Numbering<std::string> numbering;
+  questions = numbered_questions(examples, false);
+  // Under a fixed instruction, such as "Summarise this", the context is what is asked about.
+  if (number_count(questions) < fold_count) questions = numbered_questions(examples, true);
   std::vector<int> strata;
   for (size_t row = 0; row < size(); ++row) {
-    questions.push_back(numbering(question_key(*examples[row])));
     int aspect = 0;
     while (!has_label(aspect, row)) ++aspect;
     strata.push_back(2 * aspect + passes(aspect, row));
   }
   folds = split_folds(strata, questions, fold_count, seed);
   Random random(seed);
-  std::generate_n(std::back_inserter(draws), numbering.size(), [&] { return random.uniform(); });
+  std::generate_n(std::back_inserter(draws), number_count(questions), [&] { return random.uniform(); });
 
   for (size_t aspect = 0; aspect < aspect_count(); ++aspect) {
     std::set<int> folds_reached;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -144,6 +146,12 @@ class AspectSearch {
   std::vector<int> levels_;
 };
 
+std::string choice_text(const PipelineChoice& choice) {
+  return fmt::format("{} on layer{} {}, {} pooling, {} attention", name_of(choice.classifier),
+                     choice.layers.size() > 1 ? "s" : "", fmt::join(choice.layers, ", "), name_of(choice.pooling),
+                     choice.attention ? "with" : "without");
+}
+
 void add_to_curves(const std::vector<LayerRank>& ranking, double weight, std::vector<Curve>& curves) {
   for (const LayerRank& rank : ranking)
     curves[static_cast<size_t>(rank.pooling)].y[rank.layer - 1] += weight * rank.score.mean;
@@ -192,6 +200,9 @@ FittedRecipe fit_paper_recipe(const Workshop& workshop) {
     AspectSearch::Result result = search.search_without(no_fold);
     if (aspect == probe.novelty_prompt) probe.novelty = search.novelty_at(result.readout.layers().back());
     add_to_curves(result.ranking, 1.0 / rows.aspect_count(), fitted.by_layer);
+    fitted.findings.push_back(fmt::format("Chosen for {}. Pass or fail: {}. Level: {}.",
+                                          rows.rubric.aspects[aspect].name, choice_text(result.readout.passing.choice),
+                                          choice_text(result.readout.grading.choice)));
     probe.prompts.push_back(search.prompt());
     probe.paper.push_back(std::move(result.readout));
     probe.score_maps.push_back(std::move(result.map));
