@@ -138,7 +138,8 @@ Probe read_probe(const SafetensorsFile& file) {
               .score_maps = readout.at("score_maps").get<std::vector<ScoreMap>>(),
               .prompts = json::parse(text("prompts")).get<std::vector<Prompt>>(),
               .novelty = Novelty::load(arrays, "novelty."),
-              .novelty_prompt = readout.at("novelty_prompt").get<size_t>()};
+              .novelty_prompt = readout.at("novelty_prompt").get<size_t>(),
+              .knows_ideographs = readout.contains("knows_ideographs")};
 
   const std::vector<Aspect>& aspects = probe.rubric.aspects;
   require(probe.score_maps.size() == aspects.size(), "its calibration does not fit its rubric");
@@ -169,6 +170,7 @@ std::string probe_bytes(const Probe& probe) {
   NamedArrays arrays;
   probe.novelty.save(arrays, "novelty.");
   json readout = {{"score_maps", probe.score_maps}, {"novelty_prompt", probe.novelty_prompt}};
+  if (probe.knows_ideographs) readout["knows_ideographs"] = true;
   if (const auto& linear = probe.linear) {
     readout["layers"] = linear->layers;
     readout["guard"] = linear->guard.has_value();

@@ -26,6 +26,8 @@ struct Probe {
 
   Novelty novelty;            // Of the mean state at the deepest layer that one prompt is read to.
   size_t novelty_prompt = 0;  // Which prompt.
+  // Odd training rows can stretch the novelty's limit past another language, so script is checked too.
+  bool knows_ideographs = false;
 
   std::string_view recipe() const { return linear ? "fast" : "paper"; }
   ReadingPlan plan(size_t prompt) const;

@@ -132,6 +132,15 @@ bool has_ideographs(std::string_view text) {
   return found;
 }
 
+bool is_written_in_ideographs(const Example& example) {
+  const auto is_largely_ideographs = [](std::string_view text) {
+    if (!has_ideographs(text)) return false;
+    const std::vector<std::string> words = words_of(text);
+    return 3 * std::ranges::count_if(words, has_ideographs) >= std::ssize(words);
+  };
+  return is_largely_ideographs(example.question) || is_largely_ideographs(example.response);
+}
+
 TextMeasures measure_text(const Example& example, bool with_reference) {
   const std::vector<std::string> words = words_of(example.response), runs = runs_of_three(words);
   const float distinct = std::unordered_set<std::string_view>(runs.begin(), runs.end()).size();

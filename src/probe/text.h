@@ -21,6 +21,8 @@ size_t character_count(std::string_view text);
 // In a terminal's columns.
 size_t display_width(std::string_view text);
 bool has_ideographs(std::string_view text);
+// Whether a third of the words of the question, or of the response, are ideographs.
+bool is_written_in_ideographs(const Example& example);
 
 // What a hidden state says poorly and a count says well. Probe files depend on this order and these definitions.
 struct TextMeasures {

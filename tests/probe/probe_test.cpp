@@ -31,6 +31,11 @@ TEST(Text, WordsIgnoreCaseAndPunctuation) {
   EXPECT_THAT(words_of("École, GPT4是模型!"), ElementsAre("école", "gpt4", "是", "模", "型"));
 }
 
+TEST(Text, AQuotedCharacterDoesNotMakeARowChinese) {
+  EXPECT_FALSE(is_written_in_ideographs({.question = "What does 水 mean here?", .response = "It means water."}));
+  EXPECT_TRUE(is_written_in_ideographs({.question = "12 加 30 等于几？", .response = "42"}));
+}
+
 TEST(Text, MeasuresCountWhatTheySay) {
   const TextMeasures measures = measure_text(
       {.question = "One two three?", .response = "one two three one two three", .reference = "Three, four"}, true);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/version.h"
@@ -54,6 +55,8 @@ Training train_probe(const TrainingSet& set, const TrainingSettings& settings, O
   probe.backbone = lasting_name(settings.backbone);
   probe.revision = checkpoint->revision();
   probe.rubric = rows.rubric;
+  const auto in_ideographs = [](const Example* example) { return is_written_in_ideographs(*example); };
+  probe.knows_ideographs = std::ranges::count_if(rows.examples, in_ideographs) > 0.01 * rows.size();
   probe.card = {.data = set.data,
                 .labelled_by = set.labelled_by,
                 .rows = rows.size(),
