@@ -1,6 +1,6 @@
 """Times repjudge's engine beside PyTorch, OpenVINO, ONNX Runtime and the paper's pipeline, on the same rows.
 
-The peers are in requirements.txt. A first run converts the models for them, which takes minutes and about 15 GB of
+The peers are in requirements/bench.txt. A first run converts the models for them, which takes minutes and about 15 GB of
 disk. OpenVINO needs over 12 GB of memory for the 1.7B model.
 """
 

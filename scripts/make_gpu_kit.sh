@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 if [ ! -f build/repjudge_cuda.so ]; then
-  echo "The CUDA plug-in was not built. Put nvcc on PATH, remove build/, and run this again." >&2
+  echo "The CUDA plug-in was not built. Put nvcc on PATH, and run this again." >&2
   exit 1
 fi
 

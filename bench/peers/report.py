@@ -121,7 +121,9 @@ def markdown(run: Run) -> str:
     method = (
         f"{run.processor}, {settings.threads} threads{held}. {software}. Rows come from `{settings.data.name}`, cut or"
         " joined to one length, so no engine pads. A speed is that of the fastest batch in about"
-        f" {settings.seconds:g} seconds (at least two batches, or one long row), after a warm-up. Error is measured"
+        f" {settings.seconds:g} seconds (at least two batches, or one long row), after a short warm-up; a row"
+        " timed once includes an engine's first use of its shape. We read the 3-token preamble once, and peers on every"
+        " row. Error is measured"
         f" once, on rows of {ERROR_LENGTH} tokens: the root mean square difference of the mean-pooled state from"
         f" transformers in f32, in standard deviations between {REFERENCE_ROWS} rows."
     )

@@ -22,7 +22,7 @@ class Trunk(torch.nn.Module):
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         states = self.model.embed_tokens(ids)
-        rotation = self.model.rotary_emb(states, torch.arange(ids.shape[1]).unsqueeze(0))
+        rotation = self.model.rotary_emb(states, torch.arange(ids.shape[1], device=ids.device).unsqueeze(0))
         for layer in self.model.layers:
             states = layer(states, position_embeddings=rotation)
         return states

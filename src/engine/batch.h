@@ -13,6 +13,7 @@ namespace repjudge {
 // Tokens that were read earlier and come before every sequence of a batch.
 struct Prefix {
   size_t length = 0;
+  uint64_t serial = 0;  // Differs between prefixes, so that a back end can tell which one it holds.
   std::vector<std::vector<float>> projections;  // [block][token][qkv], before any head norm or rotation.
 };
 

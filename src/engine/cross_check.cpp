@@ -1,6 +1,7 @@
 #include "engine/cross_check.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/fail.h"
@@ -15,15 +16,39 @@ constexpr int kBlocks = 3;
 // bf16 gives under 0.02, and a wrong kernel gives about 1.
 constexpr double kTolerance = 0.05;
 
-std::vector<float> states_on(Backend& backend, const StoredModel& model, const Batch& batch, Observer& observer) {
+struct Results {
+  std::vector<float> tokens, pooled, entropy;
+};
+
+Results results_on(Backend& backend, const StoredModel& model, const Batch& batch, Observer& observer) {
   std::vector<TokenSpan> each_token(batch.tokens.size());
   for (size_t token = 0; token < each_token.size(); ++token) each_token[token] = {token, token + 1};
-  const FeatureRequest request{.layers = {std::min<int>(kBlocks, model.blocks.size())}};
-  std::vector<float> states;
-  run_forward(
-      backend, model, batch, request, [&](size_t /*place*/) { backend.pool(each_token, request.poolings, states); },
-      observer);
-  return states;
+  const FeatureRequest request{.layers = {std::min<int>(kBlocks, model.blocks.size())}, .attention_entropy = true};
+  Results results;
+  const auto take = [&](size_t /*place*/) {
+    backend.pool(each_token, request.poolings, results.tokens);
+    backend.pool(std::array{TokenSpan{10, batch.tokens.size()}},
+                 std::array{Pooling::mean, Pooling::last, Pooling::min, Pooling::max}, results.pooled);
+    if (model.blocks.empty()) return;
+    const std::span<const float> entropy = backend.entropy();
+    results.entropy.assign(entropy.begin(), entropy.end());
+  };
+  run_forward(backend, model, batch, request, take, observer);
+  return results;
+}
+
+// Averaged over rows, so that one with huge activations cannot hide the others.
+double relative_error(std::span<const float> got, std::span<const float> expected, size_t width) {
+  double error = 0;
+  for (size_t start = 0; start < expected.size(); start += width) {
+    double difference = 0, size = 1e-30;
+    for (size_t i = start; i < start + width; ++i) {
+      difference += std::pow(got[i] - expected[i], 2);
+      size += std::pow(expected[i], 2);
+    }
+    error += std::sqrt(difference / size) * static_cast<double>(width) / static_cast<double>(expected.size());
+  }
+  return error;
 }
 
 }  // namespace
@@ -36,25 +61,17 @@ void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, O
   Batch batch{.prefix = &prefix};
   batch.add(std::span(tokens).subspan(20), batch.add(std::span(tokens).subspan(3, 17)));
 
-  const std::vector<float> got = states_on(suspect, model, batch, observer);
-  const std::vector<float> expected = states_on(trusted, model, batch, observer);
-  // Token by token, so that one with huge activations cannot hide the others.
+  const Results got = results_on(suspect, model, batch, observer), expected = results_on(trusted, model, batch, observer);
   const size_t width = model.config().hidden;
-  double error = 0;
-  for (size_t start = 0; start < expected.size(); start += width) {
-    double difference = 0, size = 1e-30;
-    for (size_t i = start; i < start + width; ++i) {
-      difference += std::pow(got[i] - expected[i], 2);
-      size += std::pow(expected[i], 2);
-    }
-    error += std::sqrt(difference / size) / static_cast<double>(batch.tokens.size());
+  for (const double error : {relative_error(got.tokens, expected.tokens, width),
+                             relative_error(got.pooled, expected.pooled, width),
+                             relative_error(got.entropy, expected.entropy, expected.entropy.size())}) {
+    if (error < kTolerance) continue;
+    fail(ErrorKind::system,
+         "the GPU and the CPU disagree on a test input (relative error {:.3f}), so the GPU's scores cannot be trusted. "
+         "Use --device cpu, and report this with the output of nvidia-smi.",
+         error);
   }
-  if (error < kTolerance) return;
-  fail(ErrorKind::system,
-       "the GPU and the CPU disagree on a test input (relative error {:.3f}), so the GPU's scores cannot be trusted. "
-       "Use "
-       "--device cpu, and report this with the output of nvidia-smi.",
-       error);
 }
 
 }  // namespace repjudge

@@ -1,6 +1,6 @@
 #include "engine/forward.h"
 
-#include <algorithm>
+#include <atomic>
 
 namespace repjudge {
 namespace {
@@ -42,7 +42,8 @@ void extend_prefix(Backend& backend, const StoredModel& model, std::span<const i
   Batch batch{.prefix = &prefix};
   batch.add(tokens);
   const std::vector<Slice> slices = slices_of(batch, backend.slice_tokens());
-  Prefix longer{prefix.length + tokens.size(), prefix.projections};
+  static std::atomic<uint64_t> made = 0;
+  Prefix longer{prefix.length + tokens.size(), ++made, prefix.projections};
   longer.projections.resize(model.blocks.size());
   backend.embed(batch);
   for (size_t block = 0; block < model.blocks.size(); ++block) {

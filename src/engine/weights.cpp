@@ -51,9 +51,4 @@ std::vector<int32_t> arbitrary_tokens(const ModelConfig& config, int count) {
   return tokens;
 }
 
-void fail_not_finite(const StoredTensor& tensor) {
-  fail(ErrorKind::model, "{}: {} holds NaN or infinity. The checkpoint is damaged: download or export it again.",
-       tensor.origin, tensor.name);
-}
-
 }  // namespace repjudge

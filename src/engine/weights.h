@@ -41,6 +41,4 @@ struct StoredModel {
 // The same token ids on every run, for inputs whose meaning does not matter.
 std::vector<int32_t> arbitrary_tokens(const ModelConfig& config, int count);
 
-[[noreturn]] void fail_not_finite(const StoredTensor& tensor);
-
 }  // namespace repjudge

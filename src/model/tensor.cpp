@@ -12,8 +12,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
-float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
-
 float from_f16(uint16_t bits) {
   const uint32_t magnitude = bits & 0x7FFFU;
   // The product moves the exponent's bias from 15 to 127, for subnormals too.
@@ -63,12 +61,14 @@ void StoredTensor::read_floats(uint64_t first, std::span<float> out) const {
 
     uint32_t damaged = 0;
     for (size_t i = 0; i < padded; ++i) damaged |= not_finite(floats[i]);
-    if (damaged != 0) {
-      fail(ErrorKind::model, "{}: the tensor {} holds NaN or infinity. The file is damaged: get or make it again.",
-           origin, name);
-    }
+    if (damaged != 0) fail_not_finite();
     std::copy_n(floats.begin(), count, out.begin() + done);
   }
+}
+
+void StoredTensor::fail_not_finite() const {
+  fail(ErrorKind::model, "{}: the tensor {} holds NaN or infinity. The file is damaged: get or make it again.", origin,
+       name);
 }
 
 std::vector<float> StoredTensor::read_floats() const {

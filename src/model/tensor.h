@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,6 +14,8 @@ namespace repjudge {
 enum class StoredType { f32, f16, bf16 };
 
 constexpr size_t size_of(StoredType type) { return type == StoredType::f32 ? 4 : 2; }
+
+inline float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 // A row-major tensor that stays on disk: reading it, and not mapping it, keeps it out of the process's memory.
 struct StoredTensor {
@@ -30,6 +33,7 @@ struct StoredTensor {
   void read_floats(uint64_t first, std::span<float> out) const;
   // The whole tensor. Refuses NaN and infinity, naming the file and the tensor.
   std::vector<float> read_floats() const;
+  [[noreturn]] void fail_not_finite() const;
 };
 
 }  // namespace repjudge

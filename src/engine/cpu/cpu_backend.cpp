@@ -13,11 +13,12 @@ namespace {
 
 // A thread's share of a slice, and of what passes between its steps, stays near that thread's caches.
 constexpr size_t kSliceTokensPerThread = 256;
-constexpr size_t kMostSliceTokens = 4096;
+// With many threads, tasks are cut from the weights instead, and scratch stays within about 100 MB.
+constexpr size_t kMostSliceTokens = 2048;
 
 // Several slices a batch let a block's weights be fetched from memory once for all of them.
 constexpr size_t kSlicesPerBatch = 8;
-constexpr size_t kMostBatchTokens = 8192;
+constexpr size_t kMostBatchTokens = 4096;
 
 // Pooling is shared out by columns too, so that one long row uses many threads.
 constexpr size_t kPoolingColumns = 256;
@@ -92,7 +93,7 @@ class CpuBackend final : public Backend {
       loaders_[worker].fetch(model_.embeddings, batch.tokens[token], 1);
       loaders_[worker].widen(kernels_, 0, row, round_up(hidden_size_, kWidthUnit));
       if (!std::all_of(row, row + hidden_size_, [](float number) { return std::isfinite(number); })) {
-        fail_not_finite(model_.embeddings);
+        model_.embeddings.fail_not_finite();
       }
     });
   }

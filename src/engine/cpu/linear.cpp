@@ -77,7 +77,7 @@ void Linear::pack(size_t index, PackingScratch& scratch, Word* panel) const {
       scratch.loader.widen(*kernels_, output - first, scratch.row.data(), padded_inputs_);
       for (size_t i = 0; i < column_factors_.size(); ++i) scratch.row.data()[i] *= column_factors_[i];
       scales[row] = kernels_->encode_weights(scratch.row.data(), padded_inputs_, scratch.encoded.data() + row * words);
-      if (!std::isfinite(scales[row])) fail_not_finite(part->matrix);
+      if (!std::isfinite(scales[row])) part->matrix.fail_not_finite();
       if (!part->bias.empty()) biases[row] = part->bias[output - part_begin];
     }
     if (gated_) {

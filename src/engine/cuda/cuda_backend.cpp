@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "base/fail.h"
 #include "engine/cuda/device_weights.h"
@@ -37,6 +38,7 @@ struct Scratch {
   DeviceArray<gpu::Bf16> keys, values, prefix;
   DeviceArray<gpu::TokenRange> ranges;
   size_t angle_positions = 0;
+  uint64_t prefix_serial = 0;
   // For a slice.
   DeviceArray<gpu::Bf16> normal, qkv, queries, mixed, gate_up, gated;
   DeviceArray<gpu::QueryTile> tiles;
@@ -193,6 +195,7 @@ class CudaBackend final : public Backend {
 
   void upload_prefix() {
     const Prefix& prefix = *batch_->prefix;
+    if (std::exchange(scratch_.prefix_serial, prefix.serial) == prefix.serial) return;
     std::vector<gpu::Bf16> rows(prefix.projections.size() * prefix.length * qkv_width_);
     for (size_t row = 0; row < prefix.projections.size() * prefix.length; ++row) {
       const std::span block(prefix.projections[row / prefix.length]);

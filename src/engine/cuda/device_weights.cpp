@@ -58,8 +58,6 @@ gpu::Bf16 to_bf16(float number) {
   return (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
 }
 
-float from_bf16(gpu::Bf16 number) { return std::bit_cast<float>(static_cast<uint32_t>(number) << 16); }
-
 DeviceWeights::DeviceWeights(const StoredModel& model, gpu::Device& device, ThreadPool& threads, Observer& observer) {
   const Uploader upload{device, threads};
   const StoredLinear table{model.embeddings};

@@ -14,7 +14,6 @@ namespace repjudge {
 constexpr int device_width(size_t width) { return static_cast<int>(round_up(width, 64)); }
 
 gpu::Bf16 to_bf16(float number);
-float from_bf16(gpu::Bf16 number);
 
 struct DeviceLinear {
   DeviceArray<gpu::Bf16> matrix;

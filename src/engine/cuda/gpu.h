@@ -2,7 +2,7 @@
 
 // What the CUDA plug-in offers. Only the plug-in links NVIDIA's libraries, so the program runs where they are missing.
 // All calls go to one stream, in order, and pointers in their arguments are the device's. Widths and strides are
-// multiples of 8 unless they are called true. A failure is a std::runtime_error.
+// multiples of 8 unless they are called true. A failure is an Error.
 
 #include <cstddef>
 #include <cstdint>

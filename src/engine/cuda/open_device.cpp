@@ -1,6 +1,5 @@
 #include "engine/cuda/open_device.h"
 
-#include "base/fail.h"
 #include "base/plugin.h"
 
 namespace repjudge {
@@ -9,12 +8,7 @@ std::unique_ptr<gpu::Device> open_device() {
   const auto open = reinterpret_cast<decltype(&repjudge_open_gpu)>(
       plugin_symbol("cuda", "repjudge_open_gpu", "--device cuda needs repjudge's CUDA plug-in and NVIDIA's cuBLAS",
                     "Install the CUDA toolkit and build again with nvcc on PATH, or use --device cpu."));
-  try {
-    return std::unique_ptr<gpu::Device>(open());
-  } catch (const std::runtime_error& error) {
-    fail(ErrorKind::system, "--device cuda found no GPU that it can use: {}. Check nvidia-smi, or use --device cpu.",
-         error.what());
-  }
+  return std::unique_ptr<gpu::Device>(open());
 }
 
 }  // namespace repjudge

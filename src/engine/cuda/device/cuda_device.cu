@@ -12,9 +12,12 @@ namespace {
 // What cuBLAS's manual recommends for Hopper.
 constexpr size_t kWorkspaceBytes = 32 << 20;
 
+// Left free for kernels, which load when first used and cannot fail gracefully.
+constexpr size_t kReservedBytes = 256 << 20;
+
 void check_blas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string("cuBLASLt: ") + cublasLtGetStatusString(status));
+    fail_on_gpu(cublasLtGetStatusString(status));
 }
 
 // A row-major matrix is its own transpose in cuBLASLt's column-major terms.
@@ -30,7 +33,7 @@ class CudaDevice final : public KernelLauncher {
   CudaDevice() {
     int major = 0;
     check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-    if (major < 8) throw std::runtime_error("the GPU has no bf16: compute capability 8.0 or later is needed");
+    if (major < 8) fail_on_gpu("its compute capability is under 8.0, so it has no bf16");
     cublasLtHandle_t handle = nullptr;
     check_blas(cublasLtCreate(&handle));
     blas_.reset(handle);
@@ -40,6 +43,9 @@ class CudaDevice final : public KernelLauncher {
   }
 
   void* allocate(size_t bytes) override {
+    size_t free = 0, total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    if (bytes + kReservedBytes > free) return nullptr;
     void* memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
     if (status == cudaErrorMemoryAllocation) {

@@ -5,16 +5,21 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
-#include <stdexcept>
 #include <string>
+
+#include "repjudge/error.h"
 
 namespace repjudge::gpu {
 
 // The process's default stream, so that work stays in order whichever thread issues it.
 constexpr cudaStream_t kStream = nullptr;
 
+[[noreturn]] inline void fail_on_gpu(const std::string& cause) {
+  throw Error(ErrorKind::system, "--device cuda cannot use the GPU: " + cause + ". Check nvidia-smi, or use --device cpu.");
+}
+
 inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+  if (status != cudaSuccess) fail_on_gpu(cudaGetErrorString(status));
 }
 
 template <class Step>
