@@ -30,6 +30,7 @@ class StoredCheckpoint : public Checkpoint {
 
   const std::string& name() const override { return name_; }
   const std::string& revision() const override { return revision_; }
+  std::string content_hash() const override { return files_in_folder(folder_)->conclude(required_); }
   const ModelConfig& config() const override { return config_; }
   fs::path tokenizer_path() const override { return folder_ / "tokenizer.json"; }
 

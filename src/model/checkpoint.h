@@ -19,8 +19,10 @@ class Checkpoint {
   virtual ~Checkpoint() = default;
 
   virtual const std::string& name() const = 0;
-  // The hub commit; for a folder, a hash that changes with its files' content.
+  // The hub commit; for a folder, the content hash.
   virtual const std::string& revision() const = 0;
+  // The same for every copy of the model's files. The first call for a copy reads them all.
+  virtual std::string content_hash() const = 0;
   virtual const ModelConfig& config() const = 0;
   virtual std::filesystem::path tokenizer_path() const = 0;
   // `name` lacks the "model." prefix: "layers.0.mlp.up_proj.weight", "embed_tokens.weight". Fails if the tensor is

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,7 @@ class Backbone {
   const ComputeOptions& options() const { return options_; }
   const Tokenizer& tokenizer();
 
+  // Threads may call it at once.
   std::vector<RowReading> read(std::span<const Example* const> examples, const ReadingPlan& plan, Observer& observer);
 
  private:
@@ -43,6 +45,7 @@ class Backbone {
   int depth_;
   ComputeOptions options_;
   std::shared_ptr<const Tokenizer> tokenizer_;
+  std::mutex engine_turn_;
   std::unique_ptr<Engine> engine_;
 };
 

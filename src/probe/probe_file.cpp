@@ -133,6 +133,7 @@ Probe read_probe(const SafetensorsFile& file) {
   const json readout = json::parse(text("readout"));
   Probe probe{.backbone = text("backbone"),
               .revision = text("backbone_revision"),
+              .content_hash = text("backbone_content_hash"),
               .rubric = parse_rubric(text("rubric"), "its rubric"),
               .card = json::parse(text("card")).get<Card>(),
               .score_maps = readout.at("score_maps").get<std::vector<ScoreMap>>(),
@@ -193,7 +194,8 @@ std::string probe_bytes(const Probe& probe) {
                                      {"recipe", std::string(probe.recipe())},
                                      {"backbone", probe.backbone},
                                      {"backbone_revision", probe.revision},
-                                     {"prompts", text_of(probe.prompts)},
+                                     {"backbone_content_hash", probe.content_hash},
+{"prompts", text_of(probe.prompts)},
                                      {"rubric", to_toml(probe.rubric)},
                                      {"readout", text_of(readout)},
                                      {"card", text_of(probe.card)}});

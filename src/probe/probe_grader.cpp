@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
 #include "base/fail.h"
 #include "base/hash.h"
@@ -29,7 +30,8 @@ class ProbeGrader : public Grader {
   const Rubric& rubric() const override { return probe_->rubric; }
   std::vector<GradedBy> sources() const override { return {GradedBy::probe}; }
 
-  Pace pace() const override { return {rows_per_read(compute_)}; }
+  // While one batch is on a GPU, others are tokenized and read out.
+  Pace pace() const override { return {rows_per_read(compute_), compute_.device == "cuda" ? 4U : 1U}; }
 
   std::vector<std::string> note_columns() const override {
     return std::vector<std::string>(settings_.explain ? 1 : 0, "explanation");
@@ -68,6 +70,7 @@ class ProbeGrader : public Grader {
 
  private:
   Backbone& backbone(Observer& observer) {
+    const std::scoped_lock lock(loading_);
     if (backbone_) return *backbone_;
     const std::string& name = settings_.backbone.empty() ? probe_->backbone : settings_.backbone;
     if (std::error_code ignored; name.starts_with('/') && !std::filesystem::exists(name, ignored)) {
@@ -75,7 +78,8 @@ class ProbeGrader : public Grader {
     }
     auto checkpoint = Checkpoint::open(name, probe_->revision, observer);
     const ModelConfig& config = checkpoint->config();
-    if (checkpoint->revision() != probe_->revision || config.hidden != probe_->novelty.width() ||
+    const bool same_files = checkpoint->revision() == probe_->revision || checkpoint->content_hash() == probe_->content_hash;
+    if (!same_files || config.hidden != probe_->novelty.width() ||
         config.layers < probe_->depth()) {
       fail(ErrorKind::model,
            "{} is not the backbone that this probe was trained on ({} at {:.12}). Name that one with --backbone, or "
@@ -127,6 +131,7 @@ class ProbeGrader : public Grader {
   std::shared_ptr<const Probe> probe_;
   ComputeOptions compute_;
   ScoringSettings settings_;
+  std::mutex loading_;
   std::optional<Backbone> backbone_;
 };
 

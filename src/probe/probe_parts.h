@@ -14,7 +14,7 @@
 namespace repjudge {
 
 struct Probe {
-  std::string backbone, revision;
+  std::string backbone, revision, content_hash;
   Rubric rubric;
   Card card;
   std::vector<ScoreMap> score_maps;  // One for each aspect.

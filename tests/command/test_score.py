@@ -2,10 +2,11 @@ import json
 import os
 import pty
 import re
+import shutil
 
 import numpy as np
 import pytest
-from conftest import Command
+from conftest import COMMAND, Command
 from support.probes import BACKBONE, SHAKY, SOUND, labelled_rows, rewrite_probe, score, train
 
 QUESTION = "Ada has 12 eggs and finds 30 more. How many has she now?"
@@ -153,3 +154,24 @@ def test_the_built_in_probe_prefers_the_right_examples(repjudge, root):
     totals = {row["id"]: row["total_score"] for row in repjudge("score", root / "examples" / "answers.jsonl").rows}
     for name, total in totals.items():
         assert total <= totals[name.split("-")[0] + "-right"]
+
+
+def test_a_copy_of_the_backbone_is_known_by_its_content(repjudge, probe, root):
+    shutil.copytree(root / "tests/data/models/llama", repjudge.folder / "copy")
+    from_the_hub = repjudge.folder / "hub.probe"
+    rewrite_probe(probe, from_the_hub, lambda tensors, metadata: metadata.update(backbone_revision="a" * 40))
+    expected = score(repjudge, probe, answers(RIGHT)).rows
+    assert score(repjudge, from_the_hub, answers(RIGHT), "--backbone", "copy").rows == expected
+
+
+def test_a_gpu_scores_many_batches_like_the_cpu(repjudge, probe):
+    rows = answers(*(["So 42."] + [""] * 500 + ["No."] + [""] * 500) * 2)
+    on_the_cpu = score(repjudge, probe, rows).rows
+    repjudge.env["REPJUDGE_PLUGINS"] = str(COMMAND.parent / "tests/engine/emulator")
+    emulated = score(repjudge, probe, rows, "--device", "cuda").rows
+    assert [row["total_score"] for row in emulated] == pytest.approx([row["total_score"] for row in on_the_cpu], abs=0.1)
+
+
+def test_cuda_without_its_plug_in_says_what_to_do(repjudge, probe):
+    repjudge.env["REPJUDGE_PLUGINS"] = str(repjudge.folder)
+    assert "--device cpu" in score(repjudge, probe, answers(RIGHT), "--device", "cuda", expect=1).err

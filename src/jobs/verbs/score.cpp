@@ -41,7 +41,7 @@ void ScoreOptions::declare(OptionList& options) {
   options.insert(options.end(),
                  {{"probe", &probe, "A built-in probe's name, or a file made by train", "NAME|FILE"},
                   {"explain", &explain, "Give each sentence's share of each score"},
-                  {"backbone", &backbone, "Where the probe's backbone is, if its folder has moved", "FOLDER"}});
+                  {"backbone", &backbone, "A copy of the probe's backbone to use", "FOLDER"}});
   output.declare(options);
   columns.declare(options);
   compute.declare(options);

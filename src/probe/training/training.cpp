@@ -54,6 +54,7 @@ Training train_probe(const TrainingSet& set, const TrainingSettings& settings, O
   Probe& probe = fitted.probe;
   probe.backbone = lasting_name(settings.backbone);
   probe.revision = checkpoint->revision();
+  probe.content_hash = checkpoint->content_hash();
   probe.rubric = rows.rubric;
   const auto in_ideographs = [](const Example* example) { return is_written_in_ideographs(*example); };
   probe.knows_ideographs = std::ranges::count_if(rows.examples, in_ideographs) > 0.01 * rows.size();
