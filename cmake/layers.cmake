@@ -19,11 +19,13 @@ function(repjudge_embed target)
     string(APPEND assembly
       "asm(R\"(.pushsection .rodata\n.balign 64\n${symbol}:\n.incbin \"${file}\"\n${symbol}_end:\n.popsection)\");\n"
       "extern \"C\" __attribute__((visibility(\"hidden\"))) const char ${symbol}[], ${symbol}_end[];\n")
-    string(APPEND entries "      {\"${name}\", {${symbol}, ${symbol}_end}},\n")
+    # The hash changes the source whenever the file does: compiler caches cannot see what the assembler includes.
+    file(SHA256 ${file} hash)
+    string(APPEND entries "      {\"${name}\", {${symbol}, ${symbol}_end}},  // ${hash}\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.cpp)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded_files.cpp.in ${source} @ONLY)
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
   target_sources(${target} PRIVATE ${source})
 endfunction()
 
