@@ -16,6 +16,7 @@ namespace {
 constexpr size_t sample_rows = 50;  // Widths are chosen on these; later rows are printed as they come.
 constexpr size_t most_lines = 3;
 constexpr int gap = 2, widest = 60, narrowest_text = 14, narrowest_title = 6;
+constexpr int detail_rank = 8;  // Columns that every aspect has. Some aspects' without the others' would puzzle.
 
 struct Glyph {
   std::string text;
@@ -87,6 +88,7 @@ int rank_of(const std::string& title, bool added) {
   if (key.ends_with("score")) return 3;
   if (among(usual_names::question) || key.ends_with("flags")) return 4;
   if (among(usual_names::id) || key.ends_with("reason")) return 5;
+  if (added && (key.ends_with("_grade") || key.ends_with("_p"))) return detail_rank;
   return added ? 7 : 6;
 }
 
@@ -150,7 +152,9 @@ class TerminalTable : public TableWriter {
     }
     std::stable_sort(ranked.begin(), ranked.end(), [](auto* a, auto* b) { return a->rank < b->rank; });
     int room = width_ + gap;
+    auto details_left = std::count_if(ranked.begin(), ranked.end(), [](auto* c) { return c->rank == detail_rank; });
     for (Shown* column : ranked) {
+      if (column->rank == detail_rank && details_left-- * (narrowest_title + gap) > room) break;
       const int least = std::max({2, std::min(column->content, column->numeric ? widest : narrowest_text),
                                   std::min(width_of(column->title), narrowest_title)});
       if (least + gap > room && column != ranked[0]) continue;
