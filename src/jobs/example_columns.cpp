@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "base/fail.h"
@@ -38,6 +39,7 @@ class Chooser {
     fill(columns.reference, usual_names::reference, "reference");
     fill(columns.context, usual_names::context, "context");
     fill(columns.id, usual_names::id, "");
+    if (const auto prefix = generated_prefix(columns.response)) columns.author.name = *prefix + "model";
     if (columns.rival.empty()) fill(columns.author, usual_names::author, "");
     return {};
   }
@@ -93,6 +95,22 @@ class Chooser {
     return is_chat_column(column) || any_chat(column, [](const auto& turns) { return !turns[0].is_assistant(); });
   }
 
+  // Empty unless `generate` wrote this column. It leaves its flags beside its responses, under the same prefix.
+  std::optional<std::string> generated_prefix(const std::string& column) const {
+    constexpr std::string_view name = "response";
+    if (!column.ends_with(name)) return std::nullopt;
+    const std::string prefix = column.substr(0, column.size() - name.size());
+    if (std::ranges::count(table_.columns_within(reach_), prefix + "generation_flags") == 0) return std::nullopt;
+    return prefix;
+  }
+
+  std::vector<std::string> generated_responses() const {
+    std::vector<std::string> found = table_.columns_within(reach_);
+    std::erase_if(found,
+                  [&](const std::string& column) { return taken_.contains(column) || !generated_prefix(column); });
+    return found;
+  }
+
   void choose_responses(ExampleColumns& columns) {
     const bool may_pair = shape_ != RowShape::response;
     if (const std::string& flag = options_.response; !flag.empty()) {
@@ -103,8 +121,16 @@ class Chooser {
       return;
     }
 
+    // The answers that `generate` wrote come before any that its input had.
+    const auto generated = shape_ == RowShape::pair ? std::vector<std::string>() : generated_responses();
+    if (generated.size() == 1 && generated[0] == "response") {
+      columns.response = only(generated, "response");
+      return;
+    }
+
     std::vector<std::string> found =
         shape_ == RowShape::pair ? std::vector<std::string>() : candidates(usual_names::response);
+    std::ranges::copy_if(generated, std::back_inserter(found), [](const auto& name) { return name != "response"; });
     std::string rival;
     for (const auto& pair : usual_names::pairs) {
       const auto first = candidates({&pair.first, 1}), second = candidates({&pair.second, 1});

@@ -178,14 +178,24 @@ const LooseValue* part_about(const LooseValue& object, const Aspect& aspect, boo
   return unnamed && (part == nullptr || part->kind != Kind::object) ? &object : part;
 }
 
+bool has_named_score(std::span<const LooseValue* const> objects, const Aspect& aspect) {
+  return std::ranges::any_of(objects, [&](const LooseValue* object) {
+    const LooseValue* part = part_about(*object, aspect, false);
+    return part != nullptr && part != object && aspect_reply(*part, aspect).score.has_value();
+  });
+}
+
 RowReply row_reply(std::span<const LooseValue* const> objects, std::span<const Aspect* const> aspects,
                    const Candidates& candidates) {
   RowReply row;
   for (const Aspect* aspect : aspects) {
     const LooseValue* part = nullptr;
+    const bool named = objects.size() > 1 && has_named_score(objects, *aspect);
     for (const LooseValue* object : objects) {
       part = part_about(*object, *aspect, aspects.size() == 1);
       if (part == nullptr) continue;
+      // A lone {"score": 5} in a closing remark does not replace the verdict that was asked for.
+      if (part == object && object->keys.size() == 1 && named) continue;
       if (row.comment.empty()) row.comment = text_of(member(*object, comment_keys));
       if (row.differences.empty()) row.differences = text_of(member(*object, difference_keys));
       break;

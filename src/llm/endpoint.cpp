@@ -1,6 +1,7 @@
 #include "llm/endpoint.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <filesystem>
 
@@ -47,6 +48,13 @@ void read_named_key(Endpoint& endpoint) {
        plain_name ? ", " + endpoint.key_variable + "," : "");
 }
 
+// Its keys start with their kind, and have "OpenAI" in base64 in the middle.
+bool is_issued_by_openai(const ApiKey& key) {
+  const std::string header = key.authorization();
+  constexpr std::array marks = {" sk-proj-", " sk-svcacct-", " sk-admin-", "T3BlbkFJ"};
+  return std::ranges::any_of(marks, [&](const char* mark) { return header.find(mark) != std::string::npos; });
+}
+
 Endpoint from_options(const std::string& model, const EndpointChoice& choice) {
   Endpoint endpoint{.name = model,
                     .model = model,
@@ -61,6 +69,12 @@ Endpoint from_options(const std::string& model, const EndpointChoice& choice) {
   if (choice.key_variable.empty() && (!configured || checked_origin(*configured) == checked_origin(url))) {
     endpoint.key_variable = openai_key_variable;
     endpoint.key = ApiKey::from_variable(openai_key_variable);
+  }
+  // Other servers' keys are kept in that variable too, but one that only OpenAI issues stays with OpenAI.
+  if (choice.key_variable.empty() && !configured && checked_origin(url) != checked_origin(openai_url) &&
+      is_issued_by_openai(endpoint.key)) {
+    endpoint.key_variable.clear();
+    endpoint.key = {};
   }
   if (endpoint.key.empty() && choice.base_url.empty() && !configured) {
     fail(ErrorKind::usage, "no endpoint for {}. Set OPENAI_API_KEY, give --base-url, or name it in an endpoints file.",

@@ -59,6 +59,24 @@ def test_its_output_goes_straight_to_judge_and_compare(repjudge, chat_server):
     assert [row["winner"] for row in repjudge("compare", "old.jsonl", "new.jsonl", *server.flags).rows] == ["b"] * 4
 
 
+def test_judge_grades_the_generated_answer_and_never_an_older_one(repjudge, chat_server):
+    writer, judge = chat_server(lambda _: "Generated."), chat_server(lambda request: scores(request, 5))
+    repjudge.write_rows("in.jsonl", [{"question": "What is it?", "answer": "Given."}])
+    repjudge("generate", "in.jsonl", "-o", "once.jsonl", *writer.flags)
+    repjudge("judge", "once.jsonl", "--samples", 1, *judge.flags)
+    assert [request.part("response") for request in judge.requests] == ["Generated."]
+    repjudge("generate", "once.jsonl", "-o", "twice.jsonl", "--prefix", "new_", *writer.flags)
+    assert "new_response" in repjudge("judge", "twice.jsonl", *judge.flags, expect=2).err
+
+
+def test_prefixed_answers_keep_their_own_author(repjudge, chat_server):
+    writer, judge = chat_server(lambda _: "scripted: Yes."), chat_server(lambda request: scores(request, 5))
+    repjudge.write_rows("in.jsonl", [{"question": "What is it?", "model": "earlier"}])
+    repjudge("generate", "in.jsonl", "-o", "out.jsonl", "--prefix", "new_", *writer.flags)
+    repjudge("judge", "out.jsonl", "--samples", 1, *judge.flags)
+    assert [request.part("response") for request in judge.requests] == ["[model]: Yes."]
+
+
 def test_judged_rows_train_a_probe_without_those_whose_quotes_were_all_made_up(repjudge, chat_server):
     rows = labelled_rows(90)
     quality = {row["response"]: row["quality"] for row in rows}

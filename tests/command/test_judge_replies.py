@@ -34,6 +34,7 @@ def judged(repjudge, chat_server):
         ('{"score"：４}', 4),
         (r'{"reason":"\(x=\sqrt{2}\)","score":4}', 4),
         (r'We have \frac{1}{2} and a[0], so: {"score":2}', 2),
+        ('{"quality":{"reason":"Wrong.","score":1}}\nA right answer would get {"score": 5}.', 1),
         ('maybe {"score":1}</think>{"score":5}', 5),
         ('<think>{"score":1}</think>{"score":5}', 5),
     ],

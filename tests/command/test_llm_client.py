@@ -185,6 +185,15 @@ def test_the_key_is_sent_but_never_shown_or_stored(repjudge, chat_server, comman
         assert secret not in stopped.err and secret.encode() not in stored_bytes(repjudge)
 
 
+def test_a_key_that_openai_issued_goes_elsewhere_only_when_named(repjudge, chat_server, command):
+    unnamed, named = chat_server(good), chat_server(good)
+    env = {"OPENAI_API_KEY": "sk-proj-made-up"}
+    repjudge(*command(*unnamed.flags), env=env)
+    repjudge(*command(*named.flags, "--key-variable", "OPENAI_API_KEY"), env=env)
+    sent = [server.requests[0].headers.get("authorization") for server in (unnamed, named)]
+    assert sent == [None, "Bearer sk-proj-made-up"]
+
+
 def test_a_key_goes_only_to_its_own_endpoint(repjudge, chat_server, command):
     keyed, open_to_all, other = (chat_server(good) for _ in range(3))
     (repjudge.folder / "endpoints.toml").write_text(

@@ -121,3 +121,10 @@ def test_without_the_plug_in_only_parquet_is_missing(repjudge):
     refused = run("out.parquet")
     assert refused.returncode == 1
     assert "Build it with `make`" in refused.stderr
+
+
+def test_both_passes_read_many_batches_in_order(repjudge):
+    table = pa.table({"id": range(20_000), "total_score": [row % 10 for row in range(20_000)]})
+    pq.write_table(table, repjudge.folder / "in.parquet", row_group_size=7000)
+    repjudge("filter", "in.parquet", "--top", "10%", "-o", "out.parquet")
+    assert pq.read_table(repjudge.folder / "out.parquet")["id"].to_pylist() == list(range(9, 20_000, 10))

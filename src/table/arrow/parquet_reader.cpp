@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <condition_variable>
 #include <future>
+#include <mutex>
+#include <thread>
 
 #include "base/fail.h"
 #include "table/arrow/arrow_cells.h"
@@ -74,6 +77,38 @@ class ArrowBatch : public FileBatch {
   mutable std::string scratch_;
 };
 
+// One thread for all of a file's arrays: Arrow's allocator keeps a heap for each thread, so a new one starts cold.
+class Decoder {
+ public:
+  using Task = std::packaged_task<std::shared_ptr<const ArrowArray>()>;
+
+  // The task before must have ended.
+  std::future<std::shared_ptr<const ArrowArray>> start(Task task) {
+    auto array = task.get_future();
+    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { work(stop); });
+    const std::lock_guard lock(mutex_);
+    waiting_ = std::move(task);
+    given_.notify_one();
+    return array;
+  }
+
+ private:
+  void work(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (given_.wait(lock, stop, [this] { return waiting_.valid(); })) {
+      Task task = std::move(waiting_);
+      lock.unlock();
+      task();
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any given_;
+  Task waiting_;
+  std::jthread thread_;
+};
+
 class ParquetReader : public RowSource {
  public:
   explicit ParquetReader(InputFile& file) : name_(file.name()), path_(file.whole()) {
@@ -112,7 +147,7 @@ class ParquetReader : public RowSource {
       array_ = coming_.valid() ? coming_.get() : read_array();
       used_ = 0;
       // Once this is more than a look at the first rows, the next array is decoded meanwhile.
-      if (array_->release && given_ > 0) coming_ = std::async(std::launch::async, [this] { return read_array(); });
+      if (array_->release && given_ > 0) coming_ = decoder_.start(Decoder::Task([this] { return read_array(); }));
     }
     if (!array_->release) return nullptr;
     const size_t count = std::min<size_t>(max_rows, array_->length - used_);
@@ -151,7 +186,8 @@ class ParquetReader : public RowSource {
   std::shared_ptr<ArrowArrayStream> stream_;
   std::shared_ptr<const ArrowArray> array_;
   int64_t used_ = 0, given_ = 0;
-  std::future<std::shared_ptr<const ArrowArray>> coming_;  // Last, so that it is waited for before the stream goes.
+  std::future<std::shared_ptr<const ArrowArray>> coming_;
+  Decoder decoder_;  // Last, so that it is waited for before the stream goes.
 };
 
 }  // namespace
