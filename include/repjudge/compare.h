@@ -15,6 +15,8 @@ struct CompareOptions {
   JudgingOptions judging = {.samples = 1};
   std::string probe;
   ComputeOptions compute;
+  std::optional<double> gate;  // How far B's win rate may fall below one half.
+  std::string summary;         // A Markdown file.
 
   void declare(OptionList& options);
 };

@@ -13,8 +13,7 @@ struct JudgeOptions {
   OutputOptions output;
   LlmOptions llm;
   JudgingOptions judging;
-  bool per_aspect = false;
-  int64_t batch = 1;
+  ScoringOptions scoring;
 
   void declare(OptionList& options);
 };

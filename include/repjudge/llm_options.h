@@ -37,4 +37,13 @@ struct JudgingOptions {
   void declare(OptionList& options);
 };
 
+// How rows are put to judges for scores.
+struct ScoringOptions {
+  bool per_aspect = false;
+  int64_t batch = 1;
+  std::string examples;  // A file, "none", or empty for the corrections in the archive.
+
+  void declare(OptionList& options);
+};
+
 }  // namespace repjudge

@@ -55,6 +55,38 @@ constexpr std::array format_steps = {R"sql(
     call INTEGER NOT NULL REFERENCES calls,
     PRIMARY KEY (run, call)
   ) WITHOUT ROWID;
+)sql",
+                                     R"sql(
+  -- In all of these, `rubric` stands for a rubric's name, aspects and scales, and `text` for a row's texts.
+  CREATE TABLE decisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    rubric TEXT NOT NULL,
+    text INTEGER NOT NULL,
+    repeat INTEGER NOT NULL,
+    time TEXT NOT NULL DEFAULT (strftime('%Y-%m-%d %H:%M:%f')),
+    human TEXT NOT NULL,
+    note TEXT NOT NULL,
+    machine TEXT NOT NULL,
+    graded_by TEXT NOT NULL,
+    example TEXT NOT NULL
+  );
+  CREATE INDEX decisions_by_rubric ON decisions (rubric);
+  CREATE TABLE random_texts (rubric TEXT NOT NULL, text INTEGER NOT NULL, PRIMARY KEY (rubric, text)) WITHOUT ROWID;
+  CREATE TABLE depths (
+    rubric TEXT NOT NULL,
+    population INTEGER NOT NULL,
+    seed INTEGER NOT NULL,
+    rows INTEGER NOT NULL,
+    PRIMARY KEY (rubric, population, seed)
+  );
+  CREATE TABLE example_sets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    rubric TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    examples TEXT NOT NULL,
+    UNIQUE (rubric, fingerprint)
+  );
+  CREATE TABLE baselines (rubric TEXT PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs, marks TEXT NOT NULL);
 )sql"};
 
 int checked_format(SQLite::Database& database, const std::filesystem::path& path) {

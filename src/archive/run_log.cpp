@@ -91,6 +91,16 @@ std::optional<CallRecord> RunLog::replay(const std::string& key) {
   });
 }
 
+bool RunLog::can_replay(const std::string& key) {
+  const std::lock_guard lock(state_->mutex);
+  return naming_archive(path(), [&] {
+    bind_all(state_->find, key, static_cast<int>(state_->reuses_all), origin());
+    const bool found = state_->find.executeStep();
+    state_->find.reset();
+    return found;
+  });
+}
+
 void RunLog::record(const CallRecord& call, const std::optional<std::string>& key) {
   const std::lock_guard lock(state_->mutex);
   naming_archive(path(), [&] {

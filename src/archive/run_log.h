@@ -54,6 +54,7 @@ class RunLog {
 
   // The newest reply that this run may use. Only `reply`, `adaptations`, `token_limit` and `seconds` are filled.
   std::optional<CallRecord> replay(const std::string& key);
+  bool can_replay(const std::string& key);
   // It is on disk when this returns. Without a key it is kept but never replayed.
   void record(const CallRecord& call, const std::optional<std::string>& key);
   void finish(const std::string& summary_json);

@@ -59,7 +59,10 @@ std::vector<RowResult> CompareWork::run(std::span<const std::vector<Example>> ro
 }
 
 void CompareWork::tally(const RowBatch& batch, size_t row, std::span<const Example> examples, const Values& output) {
-  tally_.add(batch, row, pair_in(examples), comparison_in(output));
+  const Example pair = pair_in(examples);
+  const Comparison comparison = comparison_in(output);
+  tally_.add(batch, row, pair, comparison);
+  if (gate_ != nullptr) gate_->add(pair, comparison);
 }
 
 }  // namespace repjudge

@@ -3,6 +3,7 @@
 #include "jobs/compare_tally.h"
 #include "jobs/comparer.h"
 #include "jobs/job_loop.h"
+#include "jobs/release_gate.h"
 #include "jobs/rival_file.h"
 
 namespace repjudge {
@@ -10,8 +11,8 @@ namespace repjudge {
 // Compares each row's two answers. With `rivals`, the second comes from that file and is written beside the row.
 class CompareWork final : public RowWork {
  public:
-  CompareWork(Comparer& comparer, const RivalFile* rivals, CompareTally& tally)
-      : comparer_(comparer), rivals_(rivals), tally_(tally), details_(comparer.detail_columns()) {}
+  CompareWork(Comparer& comparer, const RivalFile* rivals, CompareTally& tally, ReleaseGate* gate)
+      : comparer_(comparer), rivals_(rivals), tally_(tally), gate_(gate), details_(comparer.detail_columns()) {}
 
   std::vector<Column> columns() const override;
   std::string fingerprint() const override;
@@ -27,6 +28,7 @@ class CompareWork final : public RowWork {
   Comparer& comparer_;
   const RivalFile* rivals_;
   CompareTally& tally_;
+  ReleaseGate* gate_;  // May be null.
   std::vector<Column> details_;
 };
 

@@ -8,7 +8,7 @@
 
 #include "grade/grader.h"
 #include "judge/pair_judge.h"
-#include "table/value.h"
+#include "table/optional_value.h"
 
 namespace repjudge {
 
@@ -43,8 +43,5 @@ struct LlmDetails {
   std::vector<std::optional<Preference>> when_a_first, when_b_first;  // By judge; empty if none was asked.
 };
 LlmDetails read_llm_details(std::span<const Value> details);
-
-// Null for an empty text.
-inline Value text_or_null(std::string_view text) { return text.empty() ? Value() : Value(std::string(text)); }
 
 }  // namespace repjudge

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numbers>
 #include <utility>
 
 #include "base/fail.h"
+#include "base/utf8.h"
 #include "grade/rubric.h"
 #include "jobs/chat.h"
 #include "jobs/example_columns.h"
@@ -37,18 +37,6 @@ std::optional<std::string> usual_response_column(const TableReader& table) {
 }
 
 bool is_empty(const Cell& cell) { return without_outer_blanks(cell.text).empty(); }
-
-size_t characters_in(std::string_view utf8) {
-  constexpr uint64_t kLowBits = 0x0101010101010101;
-  size_t count = utf8.size();
-  // Takes away the continuation bytes, 10xxxxxx, eight at a time.
-  for (; utf8.size() >= 8; utf8.remove_prefix(8)) {
-    uint64_t word = 0;
-    std::memcpy(&word, utf8.data(), sizeof word);
-    count -= (((word >> 7) & ~(word >> 6) & kLowBits) * kLowBits) >> 56;
-  }
-  return count - std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) == 0x80; });
-}
 
 }  // namespace
 

@@ -28,4 +28,11 @@ void JudgingOptions::declare(OptionList& options) {
                   {"seed", &seed, "Changes the orders in which aspects, levels and batched rows are shown", "N"}});
 }
 
+void ScoringOptions::declare(OptionList& options) {
+  options.insert(options.end(), {{"per-aspect", &per_aspect, "Ask about each aspect in a prompt of its own"},
+                                 {"batch", &batch, "Grade this many rows in one prompt", "N"},
+                                 {"examples", &examples,
+                                  "Graded rows to show the judge (default: people's corrections)", "FILE|none"}});
+}
+
 }  // namespace repjudge

@@ -26,6 +26,9 @@ constexpr Language english = {
     .mask_rule = "[model] and [company] stand for names that were hidden from you. They are no fault.",
     .rubric_heading = "Rubric:",
     .criteria_heading = "Criteria:",
+    .examples_heading =
+        "Examples that a person graded on this rubric, some with a note that says why. Hold to the same standard. Do "
+        "not grade them, and do not quote from them.",
     .scale_upward = "from {0}, the worst, up to {1}, the best",
     .scale_downward = "from {1}, the best, down to {0}, the worst",
     .quote_rule =
@@ -58,6 +61,8 @@ constexpr Language chinese = {
     .mask_rule = "[model] 和 [company] 代表已被隐去的名称，不算缺点。",
     .rubric_heading = "评分标准：",
     .criteria_heading = "评判依据：",
+    .examples_heading =
+        "以下示例由人工按本标准评分，部分附有理由（note）。请采用同样的尺度；不要给示例打分，也不要从中摘录引文。",
     .scale_upward = "{0} 分最差，{1} 分最好",
     .scale_downward = "{1} 分最好，{0} 分最差",
     .quote_rule =
@@ -75,7 +80,7 @@ constexpr Language chinese = {
 
 }  // namespace
 
-const Language& language_of(const Rubric& rubric) {
+bool is_chinese(const Rubric& rubric) {
   std::string text = rubric.description;
   for (const Aspect& aspect : rubric.aspects) {
     text += aspect.description.empty() ? aspect.name : aspect.description;
@@ -93,7 +98,9 @@ const Language& language_of(const Rubric& rubric) {
     at += next.size;
   }
   // A Chinese character says about as much as three letters.
-  return 3 * han > other_letters ? chinese : english;
+  return 3 * han > other_letters;
 }
+
+const Language& language_of(const Rubric& rubric) { return is_chinese(rubric) ? chinese : english; }
 
 }  // namespace repjudge

@@ -30,9 +30,9 @@ class Tags {
     return fmt::format("<{0}-{1}>\n{2}\n</{0}-{1}>\n", name, mark_, text);
   }
 
-  std::string task_of(const Example& row) const {
-    return (row.context ? around("context", *row.context) : "") + around("question", row.question) +
-           (row.reference ? around("reference", *row.reference) : "");
+  std::string task_of(const Example& row, const std::string& prefix = "") const {
+    return (row.context ? around(prefix + "context", *row.context) : "") + around(prefix + "question", row.question) +
+           (row.reference ? around(prefix + "reference", *row.reference) : "");
   }
 
  private:
@@ -77,6 +77,27 @@ std::string rubric_text(const Rubric& rubric, const Language& language, const Ar
   return text;
 }
 
+// A row is never shown its own grade.
+std::string examples_text(const Rubric& rubric, const Language& language, const Arrangement& arrangement, Rows rows,
+                          std::span<const WorkedExample> examples) {
+  std::string text;
+  for (const WorkedExample& worked : examples) {
+    const Example* const shown[] = {&worked.example};
+    const auto is_it = [&](const Example* row) { return shown_texts(*row) == shown_texts(worked.example); };
+    std::string grades;
+    for (const Aspect* aspect : arrangement.aspects) {
+      const std::optional<double> score = worked.scores[aspect - rubric.aspects.data()];
+      if (score) grades += fmt::format("{}{}: {:g}", grades.empty() ? "" : "\n", aspect->name, *score);
+    }
+    if (grades.empty() || std::ranges::any_of(rows, is_it)) continue;
+    const Tags tags(shown);
+    text += "\n" + tags.task_of(worked.example, "example_") + tags.around("example_response", worked.example.response) +
+            tags.around("example_grades", grades) +
+            (worked.note.empty() ? "" : tags.around("example_note", worked.note));
+  }
+  return text.empty() ? text : fmt::format("\n\n{}\n{}", language.examples_heading, text);
+}
+
 std::string criteria_text(const Rubric& rubric, const Language& language, const Arrangement& arrangement) {
   std::string text = heading_text(language.criteria_heading, rubric);
   for (const Aspect* aspect : arrangement.aspects) text += fmt::format("\n- {}: {}", aspect->name, aspect->description);
@@ -94,7 +115,8 @@ ChatRequest request_of(std::string_view task, const std::string& rules, const st
 
 }  // namespace
 
-ChatRequest scoring_prompt(const Rubric& rubric, const Language& language, const Arrangement& arrangement, Rows rows) {
+ChatRequest scoring_prompt(const Rubric& rubric, const Language& language, const Arrangement& arrangement, Rows rows,
+                           std::span<const WorkedExample> examples) {
   const Tags tags(rows);
   std::string material;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -105,10 +127,10 @@ ChatRequest scoring_prompt(const Rubric& rubric, const Language& language, const
   std::vector<std::string_view> rules = {language.aspects_rule, language.quote_rule};
   if (differences) rules.push_back(language.differences_rule);
 
-  ChatRequest request =
-      request_of(rows.size() == 1 ? language.score_task : language.batch_task, rules_text(language, rows, rules),
-                 rubric_text(rubric, language, arrangement),
-                 scores_form(arrangement.aspects, differences, rows.size(), language), material, language);
+  ChatRequest request = request_of(
+      rows.size() == 1 ? language.score_task : language.batch_task, rules_text(language, rows, rules),
+      rubric_text(rubric, language, arrangement) + examples_text(rubric, language, arrangement, rows, examples),
+      scores_form(arrangement.aspects, differences, rows.size(), language), material, language);
   const auto parts = static_cast<int64_t>(rows.size() * (arrangement.aspects.size() + (differences ? 1 : 0)));
   request.max_tokens = std::max(usual_tokens, parts * tokens_an_aspect);
   return request;

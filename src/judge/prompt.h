@@ -8,6 +8,7 @@
 #include "grade/example.h"
 #include "judge/arrangement.h"
 #include "judge/language.h"
+#include "judge/settings.h"
 #include "llm/chat.h"
 
 namespace repjudge {
@@ -15,7 +16,7 @@ namespace repjudge {
 // Each gives a request's messages, schema and default token limit. The instructions come first and hold nothing of the
 // rows, so that servers can cache them. The examples must be anonymous already.
 ChatRequest scoring_prompt(const Rubric& rubric, const Language& language, const Arrangement& arrangement,
-                           std::span<const Example* const> rows);
+                           std::span<const Example* const> rows, std::span<const WorkedExample> examples = {});
 ChatRequest pair_prompt(const Rubric& rubric, const Language& language, const Arrangement& arrangement,
                         const Example& pair, bool rival_first);
 

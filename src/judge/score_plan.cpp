@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "judge/mask.h"
 #include "judge/prompt.h"
 
 namespace repjudge {
 
 ScorePlan::ScorePlan(Rubric rubric, const JudgeSettings& settings)
     : rubric_(std::move(rubric)), settings_(settings), language_(language_of(rubric_)) {
+  for (WorkedExample& worked : settings_.examples) worked.example = anonymous(worked.example);
   const std::span<const Aspect> aspects = rubric_.aspects;
   const size_t together = settings.per_aspect ? 1 : aspects.size();
   for (size_t first = 0; first < aspects.size(); first += together) {
@@ -34,7 +36,16 @@ std::vector<ScoreCall> ScorePlan::calls_for(std::span<const Example> shown) cons
 }
 
 ChatRequest ScorePlan::request(const ScoreCall& call, size_t judge) const {
-  return settings_.request(scoring_prompt(rubric_, language_, *call.arrangement, call.rows), judge, call.sample);
+  return settings_.request(scoring_prompt(rubric_, language_, *call.arrangement, call.rows, settings_.examples), judge,
+                           call.sample);
+}
+
+std::vector<ChatRequest> ScorePlan::first_sample(std::span<const Example> shown) const {
+  std::vector<ChatRequest> requests;
+  for (const ScoreCall& call : calls_for(shown)) {
+    if (call.sample == 0) requests.push_back(request(call, 0));
+  }
+  return requests;
 }
 
 bool needs_reference(const Rubric& rubric) { return rubric.name == "reference" || rubric.name == "reference-zh"; }

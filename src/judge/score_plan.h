@@ -32,6 +32,8 @@ class ScorePlan {
   // What each judge is asked. In batches, a row gets new companions and a new place for each sample.
   std::vector<ScoreCall> calls_for(std::span<const Example> shown) const;
   ChatRequest request(const ScoreCall& call, size_t judge) const;
+  // What the first judge is asked first.
+  std::vector<ChatRequest> first_sample(std::span<const Example> shown) const;
 
  private:
   Rubric rubric_;

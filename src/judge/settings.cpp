@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/version.h"
+#include "judge/prompt.h"
 
 namespace repjudge {
 
@@ -16,8 +17,14 @@ ChatRequest JudgeSettings::request(ChatRequest prompt, size_t judge, size_t samp
 }
 
 std::string JudgeSettings::fingerprint(const Rubric& rubric) const {
+  Hasher taught;
+  for (const auto& [example, scores, note] : examples) {
+    for (const std::string_view text : shown_texts(example)) taught.add_field(text);
+    for (const auto& score : scores) taught.add_field(score ? std::to_string(*score) : "");
+    taught.add_field(note);
+  }
   return fingerprint_of(
-      {version(), to_toml(rubric),
+      {version(), to_toml(rubric), taught.hex(),
        fmt::format("{} {} {} {} {} {}", samples, temperature, max_tokens.value_or(0), seed, per_aspect, batch)});
 }
 

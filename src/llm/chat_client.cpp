@@ -22,6 +22,12 @@ int64_t token_limit_for(const ChatRequest& request, bool enlarged, Quirks quirks
   return enlarged ? 4 * request.max_tokens + 2 * thinking : request.max_tokens + thinking;
 }
 
+// It is of the request as intended, so a rerun need not learn the model's quirks again to find its replies.
+std::string archive_key(const Endpoint& endpoint, const ChatRequest& request, bool enlarged) {
+  const std::string intended = request_body(endpoint, request, request.max_tokens, 0);
+  return fingerprint_of({endpoint.address, intended, std::to_string(request.sample), enlarged ? "enlarged" : ""});
+}
+
 std::string key_advice(const Endpoint& endpoint) {
   if (!endpoint.key.empty()) return fmt::format("Check the key in {}.", endpoint.key_variable);
   if (!endpoint.key_variable.empty()) return fmt::format("No key was sent: set {}.", endpoint.key_variable);
@@ -80,12 +86,13 @@ Usage ChatClient::usage() const {
   return usage_;
 }
 
+bool ChatClient::has_reply(const ChatRequest& request) const {
+  return log_.can_replay(archive_key(endpoint_, request, false));
+}
+
 ChatClient::Result ChatClient::replay_or_fetch(const ChatRequest& request, bool enlarged, Observer& observer) {
   check(observer);
-  // The key is of the request as intended, so a rerun need not learn the model's quirks again to find its replies.
-  const std::string intended = request_body(endpoint_, request, request.max_tokens, 0);
-  const std::string key =
-      fingerprint_of({endpoint_.address, intended, std::to_string(request.sample), enlarged ? "enlarged" : ""});
+  const std::string key = archive_key(endpoint_, request, enlarged);
   const Claim claim(*this, key);
   if (const auto stored = log_.replay(key)) {
     Answer answer{parse_completion(stored->reply), stored->token_limit};

@@ -28,6 +28,7 @@ class ChatClient {
 
   // A failure of this request is in the reply. One that every request would meet is thrown.
   ChatReply ask(const ChatRequest& request, Observer& observer);
+  bool has_reply(const ChatRequest& request) const;
 
   const Endpoint& endpoint() const { return endpoint_; }
   Usage usage() const;

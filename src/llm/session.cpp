@@ -112,6 +112,10 @@ Pace Session::pace(size_t rows, size_t calls) const {
   return {.batch_rows = rows, .batches_at_once = std::max<size_t>(2, (2 * callers + calls - 1) / calls)};
 }
 
+bool Session::has_reply(const ChatRequest& request) const {
+  return state_->clients.at(request.model).has_reply(request);
+}
+
 std::vector<ChatReply> Session::ask(std::span<const ChatRequest> requests, Observer& observer) {
   std::vector<std::future<ChatReply>> futures;
   futures.reserve(requests.size());

@@ -28,6 +28,8 @@ class Session {
   // Keeps every model busy when each `rows` rows need `calls` calls of each.
   Pace pace(size_t rows, size_t calls) const;
 
+  // Whether the archive would answer it.
+  bool has_reply(const ChatRequest& request) const;
   // Asks them all concurrently, and returns the replies in order. Any number of threads may call it. Once one request
   // meets an error that stops the run, no other starts, and every call throws that error.
   std::vector<ChatReply> ask(std::span<const ChatRequest> requests, Observer& observer);

@@ -2,19 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/embedded.h"
+
 namespace repjudge {
-namespace {
-
-constexpr std::string_view style = R"(
-body { font: 15px/1.5 system-ui, sans-serif; color: #1f2430; max-width: 1120px; margin: 2em auto; padding: 0 1em }
-h2 { margin-top: 1.8em; border-bottom: 1px solid #d8dce3 }
-p { max-width: 52em }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 1em 0 }
-th, td { padding: .25em 1.2em .25em 0; text-align: left; border-bottom: 1px solid #e8eaee }
-svg { max-width: 100%; height: auto; margin: .5em .5em 0 0; vertical-align: top }
-)";
-
-}  // namespace
 
 std::string escape_html(std::string_view text) {
   std::string escaped;
@@ -34,8 +24,19 @@ void Page::heading(std::string_view text) { body_ += fmt::format("<h2>{}</h2>\n"
 
 void Page::paragraph(std::string_view text) { body_ += fmt::format("<p>{}</p>\n", escape_html(text)); }
 
+void Page::note(std::string_view text) { body_ += fmt::format("<p class=\"quiet\">{}</p>\n", escape_html(text)); }
+
+void Page::tiles(const std::vector<Tile>& tiles) {
+  body_ += "<div class=\"tiles\">\n";
+  for (const Tile& tile : tiles) {
+    body_ += fmt::format("<div class=\"card\"><h3>{}</h3><strong>{}</strong><p class=\"quiet\">{}</p></div>\n",
+                         escape_html(tile.name), escape_html(tile.value), escape_html(tile.detail));
+  }
+  body_ += "</div>\n";
+}
+
 void Page::table(const std::vector<std::vector<std::string>>& rows) {
-  body_ += "<table>\n";
+  body_ += "<div class=\"scrolls\"><table>\n";
   std::string_view tag = "th";
   for (const auto& row : rows) {
     body_ += "<tr>";
@@ -43,12 +44,12 @@ void Page::table(const std::vector<std::vector<std::string>>& rows) {
     body_ += "</tr>\n";
     tag = "td";
   }
-  body_ += "</table>\n";
+  body_ += "</table></div>\n";
 }
 
-void Page::figures(const std::vector<Figure>& figures) {
-  body_ += "<div>\n";
-  for (const Figure& figure : figures) body_ += figure.svg;
+void Page::figures(const std::vector<Drawing>& figures) {
+  body_ += "<div class=\"drawings\">\n";
+  for (const Drawing& figure : figures) body_ += figure.svg;
   body_ += "</div>\n";
 }
 
@@ -60,14 +61,15 @@ std::string Page::html() const {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>{0}</title>
-<style>{1}</style>
+<style>
+{1}{3}</style>
 </head>
 <body>
 <h1>{0}</h1>
 {2}</body>
 </html>
 )",
-                     title_, style, body_);
+                     title_, *embedded_file("web/theme.css"), body_, *embedded_file("web/report.css"));
 }
 
 }  // namespace repjudge

@@ -7,6 +7,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/utf8.h"
+#include "base/wording.h"
+
 namespace repjudge {
 namespace {
 
@@ -15,8 +18,10 @@ constexpr double left = 56, right = 340, top = 32, bottom = 242;
 constexpr double figure_width = 360, legend_top = bottom + 56, legend_line = 16;
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
-constexpr std::array<std::string_view, 6> colours = {"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
+constexpr std::array<std::string_view, 6> colours = {"var(--accent)", "var(--second)", "#009e73",
+                                                     "#cc79a7",       "#e69f00",       "#56b4e9"};
 constexpr std::string_view grey = "#8a919e";
+constexpr std::string_view faint = R"(class="grid")", mark = R"(class="mark")";
 
 std::string text_at(double x, double y, std::string_view anchor, std::string_view text, std::string_view more = "") {
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" {}>{}</text>)", x, y, anchor, more,
@@ -27,15 +32,20 @@ std::string line_between(double x1, double y1, double x2, double y2, std::string
   return fmt::format(R"(<line x1="{:.1f}" y1="{:.1f}" x2="{:.1f}" y2="{:.1f}" {}/>)", x1, y1, x2, y2, stroke);
 }
 
-Figure framed(std::string_view title, std::string_view x_label, std::string_view y_label, std::string_view drawing,
-              double height) {
+Drawing sheet(std::string_view title, std::string_view drawing, double width, double height) {
+  return {fmt::format(R"(<svg width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" font-size="12">)"
+                      "<title>{2}</title>{3}</svg>\n",
+                      width, height, escape_html(title), drawing)};
+}
+
+Drawing framed(std::string_view title, std::string_view x_label, std::string_view y_label, const std::string& drawing,
+               double height) {
   const double centre = (left + right) / 2;
-  return {fmt::format(
-      R"(<svg width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" font-size="12">)"
-      "<title>{2}</title>{3}{4}{5}{6}</svg>\n",
-      figure_width, height, escape_html(title), text_at(centre, 18, "middle", title, R"(font-weight="bold")"),
-      text_at(centre, bottom + 34, "middle", x_label),
-      text_at(-(top + bottom) / 2, 14, "middle", y_label, R"svg(transform="rotate(-90)")svg"), drawing)};
+  return sheet(title,
+               text_at(centre, 18, "middle", title, R"(font-weight="bold")") +
+                   text_at(centre, bottom + 34, "middle", x_label) +
+                   text_at(-(top + bottom) / 2, 14, "middle", y_label, R"svg(transform="rotate(-90)")svg") + drawing,
+               figure_width, height);
 }
 
 // An axis that starts and ends on round numbers.
@@ -70,13 +80,17 @@ bool is_drawn(const Series& series, size_t point) {
   return std::isfinite(series.x[point]) && std::isfinite(series.y[point]);
 }
 
-std::string grid(const Ruler& across, const Ruler& up) {
-  constexpr std::string_view faint = R"(stroke="#e3e6eb")";
+std::string columns(const Ruler& across, double foot) {
   std::string drawing;
   for (const double tick : across.ticks()) {
-    drawing += line_between(across.pixel(tick), top, across.pixel(tick), bottom, faint) +
-               text_at(across.pixel(tick), bottom + 16, "middle", fmt::format("{:g}", tick));
+    drawing += line_between(across.pixel(tick), top, across.pixel(tick), foot, faint) +
+               text_at(across.pixel(tick), foot + 16, "middle", fmt::format("{:g}", tick));
   }
+  return drawing;
+}
+
+std::string grid(const Ruler& across, const Ruler& up) {
+  std::string drawing = columns(across, bottom);
   for (const double tick : up.ticks()) {
     drawing += line_between(left, up.pixel(tick), right, up.pixel(tick), faint) +
                text_at(left - 6, up.pixel(tick) + 4, "end", fmt::format("{:g}", tick));
@@ -86,7 +100,7 @@ std::string grid(const Ruler& across, const Ruler& up) {
 
 }  // namespace
 
-Figure line_plot(const std::string& title, const Axis& x, const Axis& y, const std::vector<Series>& series) {
+Drawing line_plot(const std::string& title, const Axis& x, const Axis& y, const std::vector<Series>& series) {
   std::vector<double> xs, ys;
   for (const Series& one : series) {
     for (size_t point = 0; point < one.x.size(); ++point) {
@@ -121,8 +135,67 @@ Figure line_plot(const std::string& title, const Axis& x, const Axis& y, const s
   return framed(title, x.label, y.label, drawing, legend - 8);
 }
 
-Figure count_matrix(const std::string& title, const std::string& row_label, const std::string& column_label,
-                    const std::vector<std::string>& names, const std::vector<std::vector<size_t>>& counts) {
+Drawing histogram_plot(const std::string& title, const Axis& x, const std::vector<uint64_t>& counts, double pass_mark) {
+  const double step = (*x.high - *x.low) / (counts.size() - 1), inset = (right - left) / counts.size() / 2;
+  const double rows = std::max<uint64_t>(1, std::reduce(counts.begin(), counts.end()));
+  const Ruler across(x, {}, left + inset, right - inset),
+      up({"", 0, 100 * std::ranges::max(counts) / rows}, {}, bottom, top);
+  const double width = across.pixel(step) - across.pixel(0) - 1.5;
+  std::string drawing = grid(across, up);
+  for (size_t bin = 0; bin < counts.size(); ++bin) {
+    if (counts[bin] == 0) continue;
+    const double value = *x.low + bin * step, y = std::min(up.pixel(100 * counts[bin] / rows), bottom - 1);
+    drawing += fmt::format(
+        R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"><title>About {:.3g}: {}</title></rect>)",
+        across.pixel(value) - width / 2, y, width, bottom - y, colours[0], value, counted(counts[bin], "row"));
+  }
+  if (!std::isnan(pass_mark))
+    drawing += line_between(across.pixel(pass_mark), top, across.pixel(pass_mark), bottom, mark);
+  return framed(title, x.label, "% of rows", drawing, legend_top - 8);
+}
+
+Drawing interval_plot(const std::string& title, const Axis& x, const std::vector<std::string>& legend,
+                      const std::vector<IntervalRow>& rows, double pass_mark) {
+  constexpr double width = 550, start = 150, end = width - 20, line_gap = 8;
+  std::vector<double> ends;
+  if (!std::isnan(pass_mark)) ends.push_back(pass_mark);
+  for (const IntervalRow& row : rows) {
+    for (const Estimate& estimate : row.estimates) {
+      if (!std::isnan(estimate.value)) ends.insert(ends.end(), {estimate.low, estimate.high});
+    }
+  }
+  const Ruler across(x, ends, start, end);
+  const double row_height = 16 + line_gap * legend.size(), foot = top + row_height * rows.size();
+  std::string drawing =
+      text_at((start + end) / 2, 18, "middle", title, R"(font-weight="bold")") + columns(across, foot);
+  if (!std::isnan(pass_mark))
+    drawing += line_between(across.pixel(pass_mark), top, across.pixel(pass_mark), foot, mark);
+  const auto dot = [](double at_x, double at_y, std::string_view colour) {
+    return fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.5" fill="{}"/>)", at_x, at_y, colour);
+  };
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const std::string& name = rows[row].name;
+    const double middle = top + (row + 0.5) * row_height;
+    // A character of several bytes is about as wide as two letters.
+    drawing += text_at(start - 10, middle + 4, "end", shortened(name, name.size() > 2 * characters_in(name) ? 10 : 18));
+    for (size_t i = 0; i < legend.size(); ++i) {
+      const auto [value, low, high] = rows[row].estimates[i];
+      if (std::isnan(value)) continue;
+      const double y = middle + line_gap * (i - (legend.size() - 1) / 2.0);
+      const std::string stroke = fmt::format(R"(stroke="{}" stroke-width="2")", colours[i]);
+      drawing +=
+          line_between(across.pixel(low), y, across.pixel(high), y, stroke) + dot(across.pixel(value), y, colours[i]);
+    }
+  }
+  for (size_t i = 0; legend.size() > 1 && i < legend.size(); ++i) {
+    drawing +=
+        dot(start + 110 * i, foot + 34, colours[i]) + text_at(start + 110 * i + 10, foot + 38, "start", legend[i]);
+  }
+  return sheet(title, drawing, width, foot + 46);
+}
+
+Drawing count_matrix(const std::string& title, const std::string& row_label, const std::string& column_label,
+                     const std::vector<std::string>& names, const std::vector<std::vector<size_t>>& counts) {
   const double width = (right - left) / names.size(), height = (bottom - top) / names.size();
   std::string drawing;
   for (size_t row = 0; row < names.size(); ++row) {
@@ -133,10 +206,10 @@ Figure count_matrix(const std::string& title, const std::string& row_label, cons
     for (size_t column = 0; column < names.size(); ++column) {
       const double x = left + column * width, share = counts[row][column] / total;
       drawing += fmt::format(
-          R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" fill-opacity="{:.2f}" stroke="#fff"/>)",
+          R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" fill-opacity="{:.2f}" class="cell"/>)",
           x, y, width, height, colours[0], 0.04 + 0.96 * share);
       drawing += text_at(x + width / 2, y + height / 2 + 4, "middle", std::to_string(counts[row][column]),
-                         share > 0.6 ? R"(fill="#fff")" : "");
+                         share > 0.6 ? R"(class="inverse")" : "");
     }
   }
   return framed(title, column_label, row_label, drawing, legend_top - 8);

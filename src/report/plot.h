@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "report/page.h"
+#include "stats/estimate.h"
 
 namespace repjudge {
 
@@ -19,10 +21,21 @@ struct Series {
   bool is_guide = false;     // Dashed and grey: a baseline, or the ideal.
 };
 
-Figure line_plot(const std::string& title, const Axis& x, const Axis& y, const std::vector<Series>& series);
+Drawing line_plot(const std::string& title, const Axis& x, const Axis& y, const std::vector<Series>& series);
+
+// `counts` are of evenly spaced values from one end of `x` to the other. A pass mark of NaN is not drawn.
+Drawing histogram_plot(const std::string& title, const Axis& x, const std::vector<uint64_t>& counts, double pass_mark);
+
+struct IntervalRow {
+  std::string name;
+  std::vector<Estimate> estimates;  // One for each entry of the legend.
+};
+
+Drawing interval_plot(const std::string& title, const Axis& x, const std::vector<std::string>& legend,
+                      const std::vector<IntervalRow>& rows, double pass_mark);
 
 // counts[row][column], each cell shaded by its share of its row. Rows and columns have the same names.
-Figure count_matrix(const std::string& title, const std::string& row_label, const std::string& column_label,
-                    const std::vector<std::string>& names, const std::vector<std::vector<size_t>>& counts);
+Drawing count_matrix(const std::string& title, const std::string& row_label, const std::string& column_label,
+                     const std::vector<std::string>& names, const std::vector<std::vector<size_t>>& counts);
 
 }  // namespace repjudge

@@ -10,13 +10,13 @@
 namespace repjudge {
 namespace {
 
-Figure layer_plot(const Diagnostics& diagnostics) {
+Drawing layer_plot(const Diagnostics& diagnostics) {
   std::vector<Series> series;
   for (const Curve& curve : diagnostics.by_layer) series.push_back({curve.name, curve.x, curve.y});
   return line_plot("Quality by layer and pooling", {"Layer"}, {diagnostics.layer_measure}, series);
 }
 
-Figure learning_plot(const Curve& curve, const AspectCard& overall) {
+Drawing learning_plot(const Curve& curve, const AspectCard& overall) {
   const auto baseline = std::ranges::find(overall.methods, overall.best_baseline, &MethodFigures::method);
   const double level = baseline->figures.at("auroc").value;
   return line_plot(
@@ -24,7 +24,7 @@ Figure learning_plot(const Curve& curve, const AspectCard& overall) {
       {{"probe", curve.x, curve.y}, {baseline->method + ", with all rows", {0, curve.x.back()}, {level, level}, true}});
 }
 
-Figure calibration_plot(const std::vector<CalibrationBin>& bins) {
+Drawing calibration_plot(const std::vector<CalibrationBin>& bins) {
   // A bin of a few rows is only noise.
   constexpr double fewest_rows = 5;
   Series probe{"probe"};

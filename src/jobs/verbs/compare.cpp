@@ -25,6 +25,7 @@ void check(const CompareOptions& options) {
   if (!options.probe.empty() && (!options.llm.models.empty() || options.llm.pilot || options.llm.dry_run)) {
     fail(ErrorKind::usage, "--probe calls no LLM. Leave out --llm, --pilot and --dry-run.");
   }
+  if (!options.summary.empty() && !options.gate) fail(ErrorKind::usage, "--summary is the gate's. Add --gate MARGIN.");
 }
 
 InputOptions first_input(InputOptions input) {
@@ -42,6 +43,7 @@ class CompareJob {
         first_(first_input(options.input)),
         table_(open_table(rows_to_run(first_, options.llm), two_files_ ? Passes::several : Passes::one)),
         examples_(*table_, options.columns, shape_) {
+    if (options.gate) gate_.emplace(options);
     if (!two_files_) return;
     const auto second = open_table({{options.input.paths[1]}, first_.encoding, first_.sheet});
     refuse_if_input(options.output.path, *second);
@@ -53,7 +55,7 @@ class CompareJob {
     if (reads_references(*probe) && !examples_.has_reference()) {
       fail(ErrorKind::usage, "{} needs reference answers. Name their column with --reference.", options_.probe);
     }
-    return run(*make_probe_comparer(make_probe_grader(probe, options_.compute)));
+    return gated(run(*make_probe_comparer(make_probe_grader(probe, options_.compute))));
   }
 
   Summary with_llms() {
@@ -71,7 +73,7 @@ class CompareJob {
     if (options_.llm.pilot) {
       add_forecast(summary, llms.session(), {first_, options_.columns, shape_, prompt_text(typical).size()}, observer_);
     }
-    return llms.finish(summary);
+    return gated(llms.finish(summary));
   }
 
  private:
@@ -98,8 +100,15 @@ class CompareJob {
 
   Summary run(Comparer& comparer) {
     CompareTally tally(options_.llm.models, options_.llm.pilot);
-    CompareWork work(comparer, rivals_ ? &*rivals_ : nullptr, tally);
-    return tally.summary(run_job("Comparing", *table_, examples_, work, options_.output, observer_), source());
+    CompareWork work(comparer, rivals_ ? &*rivals_ : nullptr, tally, gate_ ? &*gate_ : nullptr);
+    const JobReport job = run_job("Comparing", *table_, examples_, work, options_.output, observer_);
+    return tally.summary(job, source());
+  }
+
+  // It comes last, where a reader of a CI log looks.
+  Summary gated(Summary summary) {
+    if (gate_) gate_->decide(source(), summary);
+    return summary;
   }
 
   const CompareOptions& options_;
@@ -110,6 +119,7 @@ class CompareJob {
   std::unique_ptr<TableReader> table_;
   ExampleReader examples_;
   std::optional<RivalFile> rivals_;
+  std::optional<ReleaseGate> gate_;
 };
 
 }  // namespace
@@ -124,6 +134,9 @@ void CompareOptions::declare(OptionList& options) {
   llm.declare(options);
   judging.declare(options);
   options.push_back({"probe", &probe, "Compare with this probe, and not with an LLM", "NAME|FILE"});
+  options.insert(options.end(),
+                 {{"gate", &gate, "Exit 4 or 5 unless B's win rate is surely above one half less this", "MARGIN"},
+                  {"summary", &summary, "With --gate: write its summary here, as Markdown", "FILE"}});
   output.declare(options);
   input.declare_reading(options);
   columns.declare(options);
