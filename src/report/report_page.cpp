@@ -169,7 +169,7 @@ void add_lengths(Page& page, const Findings& findings) {
              : line_plot("By length", {"Characters in the response"}, {"Mean total", scale.low, scale.high}, {means})});
   const double correlation = spearman(lengths, findings.results).value();
   page.note(fmt::format(
-      "Each point is about {}, at their median length. {}", counted(std::min(bin_rows, order.size()), "row"),
+      "Each point is about {}, at their median length. {}", counted(order.size() / means.x.size(), "row"),
       std::isnan(correlation) ? ""
                               : fmt::format("The rank correlation is {:+.2f}. A strong one may mean that "
                                             "the machine grades length, or that length goes with quality here.",

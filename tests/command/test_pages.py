@@ -4,6 +4,8 @@ import pytest
 from support.browser import Browser
 from support.reviews import HOSTILE, RUBRIC, answers, compared, graded, review_by_sheet, served, worth
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):

@@ -79,7 +79,7 @@ def test_the_page_stays_small(report):
 
 
 def test_wrong_use_leaves_the_input_alone(report, repjudge):
-    report(answers(3), expect=1)
+    report(answers(3), expect=2)
     repjudge("report", "in.jsonl", "-o", "in.jsonl", expect=2)
     report(kindly(3), "--by", "absent", expect=2)
     assert not (repjudge.folder / "report.html").exists()

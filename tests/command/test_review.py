@@ -177,7 +177,7 @@ def test_the_rubric_is_found_or_asked_for(repjudge):
     done = repjudge("review", "in.jsonl", "--rubric", "strict.toml", "--import", "sheet.csv")
     assert {(row["total_score"], row["passed"], row["graded_by"]) for row in done.rows} == {(1, False, "person")}
     repjudge.write_rows("in.jsonl", answers(3))
-    assert "Grade it first" in repjudge("review", "in.jsonl", expect=1).err
+    assert "Grade it first" in repjudge("review", "in.jsonl", expect=2).err
 
 
 def test_a_person_can_grade_what_the_machine_could_not(repjudge):
