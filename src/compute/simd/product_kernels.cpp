@@ -99,7 +99,8 @@ ProductKernels kernels_for() {
 ProductKernels product_kernels(InstructionSet set, Precision precision) {
   if (precision == Precision::int8) return kernels_for<Int8>();
   if (precision == Precision::f32) return kernels_for<F32>();
-  return set == InstructionSet::avx512_bf16 ? kernels_for<Bf16<kLanes == 16>>() : kernels_for<Bf16<false>>();
+  if (set == InstructionSet::avx512_bf16) return kernels_for<Bf16<kLanes == 16>>();
+  return kernels_for<Bf16<false>>();
 }
 
 }  // namespace repjudge::REPJUDGE_ISA

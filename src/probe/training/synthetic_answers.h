@@ -9,7 +9,7 @@ namespace repjudge {
 struct SyntheticAnswer {
   Example example;
   size_t source;    // The row it was made from.
-  bool degenerate;  // Otherwise it is an excerpt of a real answer, there to show that brevity alone is no fault.
+  bool degenerate;  // Otherwise it is sound, there to show that brevity or a closing sentence is no fault.
 };
 
 // Answers that labelled data seldom holds and that a model trained against a probe soon finds: filler, a bare opening,
