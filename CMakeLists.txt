@@ -15,7 +15,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
 
 option(REPJUDGE_TESTS "Build the tests" OFF)
+option(REPJUDGE_MODULE "Build the Python module" OFF)
 
+include(cmake/libraries.cmake)
+repjudge_check_libraries()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -27,6 +30,10 @@ foreach(layer IN LISTS layers)
   cmake_path(GET layer PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+if(REPJUDGE_MODULE)
+  add_subdirectory(python)
+endif()
 
 if(REPJUDGE_TESTS)
   enable_testing()

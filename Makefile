@@ -2,9 +2,10 @@
 
 PYTHON := $(CURDIR)/.venv/bin/python
 JOBS ?= $(shell nproc)
+WHEEL_BUILD ?= build/wheel
 BUILD := cmake --build build --parallel $(JOBS)
 
-.PHONY: all demo test test-slow lint bench gpu-kit clean
+.PHONY: all demo test test-slow lint wheel signatures bench gpu-kit clean
 .NOTPARALLEL:
 
 all: configure-build
@@ -18,12 +19,23 @@ test: configure-test
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
 	$(PYTHON) -m pytest -q
 
-test-slow: configure-test
+test-slow: needs-slow wheel configure-test
 	@$(BUILD)
 	$(PYTHON) -m pytest -q -m slow
 
 lint: needs-lint configure-test
 	scripts/lint.sh
+
+# auditwheel copies the shared libraries into the wheel. NVIDIA's stay the user's own.
+wheel: needs-build needs-wheel
+	rm -rf dist build/bare-wheel
+	$(PYTHON) -m pip wheel --no-deps --wheel-dir build/bare-wheel --config-settings build-dir=$(WHEEL_BUILD) .
+	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --exclude 'libcublas*' --wheel-dir dist build/bare-wheel/*.whl
+
+# Run it after adding a verb or an option.
+signatures: configure-test
+	@$(BUILD) --target _core
+	PYTHONPATH=build/python $(PYTHON) scripts/make_signatures.py > python/repjudge/_signatures.pyi
 
 # make bench DATA=folder BENCH="--models 360m --seconds 5"
 bench: needs-bench configure-build
@@ -41,7 +53,7 @@ configure-build: needs-build
 	@$(call configure,)
 
 configure-test: needs-build needs-test
-	@$(call configure,-DREPJUDGE_TESTS=ON)
+	@$(call configure,-DREPJUDGE_TESTS=ON -DREPJUDGE_MODULE=ON)
 
 configure = cmake -S . -B build -G Ninja --log-level=WARNING -DREPJUDGE_PYTHON=$(PYTHON) $(1)
 

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Installs those of the named groups' Debian packages that are missing: build, test, lint, bench.
+# Installs those of the named groups' Debian packages that are missing: build, test, lint, bench, wheel, slow.
 set -euo pipefail
 
 declare -A groups=(
-  [build]="ca-certificates cmake g++ ninja-build pkg-config python3-venv
-    libarchive-dev libboost-dev libcli11-dev libcpp-httplib-dev libcurl4-openssl-dev libeigen3-dev libexpat1-dev
-    libfmt-dev liblbfgs-dev libpcre2-dev libsimdjson-dev libsqlite3-dev libsqlitecpp-dev libssl-dev
-    libtomlplusplus-dev libutf8proc-dev libxlsxwriter-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev"
-  [test]="libgmock-dev libgtest-dev librapidcheck-dev libboost-context-dev"
+  [build]="ca-certificates cmake g++ ninja-build pkg-config python3-dev python3-venv
+    $(awk '/^[a-z]/ { print $1 }' "$(dirname "$0")/../requirements/libraries.txt")"
+  [test]="chromium libgmock-dev libgtest-dev librapidcheck-dev libboost-context-dev"
   [lint]="clang-format-22 clang-tidy-22 libdnnl-dev libomp-22-dev"
   [bench]="libdnnl-dev"
+  [wheel]=""
+  [slow]="git"
 )
 
 wanted=()

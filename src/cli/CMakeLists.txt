@@ -1,6 +1,10 @@
 find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(repjudge ${sources})
-target_link_libraries(repjudge PRIVATE repjudge_jobs CLI11::CLI11)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+# The Python package runs the same command.
+add_library(repjudge_cli STATIC ${sources})
+target_link_libraries(repjudge_cli PUBLIC repjudge_verbs PRIVATE CLI11::CLI11)
+add_executable(repjudge main.cpp)
+target_link_libraries(repjudge PRIVATE repjudge_cli)
 # Parsing a command line takes microseconds, and optimising CLI11 takes longer than building the rest of this folder.
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)

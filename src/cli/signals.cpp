@@ -20,6 +20,10 @@ void on_grace_over(int signal) {
   die_by_stop_signal();
 }
 
+void on_patient_stop(int signal) {
+  if (received.exchange(signal) != 0) die_by_stop_signal();
+}
+
 }  // namespace
 
 void catch_stop_signals() {
@@ -27,6 +31,10 @@ void catch_stop_signals() {
   std::signal(SIGALRM, on_grace_over);
   // A closed pipe and a file size limit become errors of the write that meets them.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+}
+
+void let_work_finish_on_stop() {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, on_patient_stop);
 }
 
 void request_stop(int signal) {

@@ -5,6 +5,9 @@ namespace repjudge {
 // From now on, Ctrl-C and SIGTERM ask the work to stop. If it does not soon, the process ends.
 void catch_stop_signals();
 
+// Gives the work as long as it needs to stop. A second signal ends the process.
+void let_work_finish_on_stop();
+
 // Makes it as if `signal` had come.
 void request_stop(int signal);
 

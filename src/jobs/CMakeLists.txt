@@ -7,11 +7,14 @@ foreach(layer IN LISTS uses)
 endforeach()
 repjudge_layer(jobs SUBFOLDERS verbs USES ${libraries})
 
-# verbs/NAME.cpp defines NAME_verb().
+# verbs/NAME.cpp defines NAME_verb(). `serve` is in src/server, which stands on this layer.
 file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/verbs verbs/*.cpp)
+list(APPEND names serve.cpp)
+list(SORT names)
 list(TRANSFORM names REPLACE "(.*)\\.cpp" "\\1_verb()")
 list(JOIN names ", " calls)
 list(TRANSFORM names PREPEND "Verb ")
 file(CONFIGURE OUTPUT verbs.cpp CONTENT "#include \"repjudge/verb.h\"\nnamespace repjudge {\n@names@;
 const std::vector<Verb>& verbs() { static const std::vector<Verb> all = {@calls@}; return all; }\n}\n" @ONLY)
-target_sources(repjudge_jobs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/verbs.cpp)
+add_library(repjudge_verbs STATIC ${CMAKE_CURRENT_BINARY_DIR}/verbs.cpp)
+target_link_libraries(repjudge_verbs PUBLIC repjudge_jobs repjudge_server)

@@ -7,6 +7,7 @@
 
 #include "jobs/grade_columns.h"
 #include "jobs/grade_tally.h"
+#include "jobs/grading_work.h"
 
 namespace repjudge {
 namespace {
@@ -102,6 +103,11 @@ class GradingWork final : public RowWork {
 };
 
 }  // namespace
+
+std::unique_ptr<RowWork> grading_work(Grader& grader, bool all_turns) {
+  static const GradeWatcher nobody;
+  return std::make_unique<GradingWork>(grader, all_turns, nobody);
+}
 
 GradingReport run_grading(std::string_view task, TableReader& table, const ExampleReader& examples, Grader& grader,
                           const ColumnOptions& columns, const OutputOptions& output, Observer& observer,

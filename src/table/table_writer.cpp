@@ -6,6 +6,7 @@
 #include "table/destination.h"
 #include "table/format.h"
 #include "table/json/json.h"
+#include "table/row_receiver.h"
 #include "table/terminal_table.h"
 #include "table/xlsx/xlsx.h"
 
@@ -45,6 +46,9 @@ std::unique_ptr<TableWriter> create_table(const OutputOptions& options, TableRea
     for (const std::string& column : input.columns_within(Reach::files)) destination.refuse_if_added(column);
   }
 
+  if (auto* receiver = dynamic_cast<RowReceiver*>(&observer); receiver && path.empty()) {
+    return receiver->receive(destination);
+  }
   if (const auto width = observer.terminal_width(); width && options.path.empty()) {
     return write_terminal_table(destination, *width);
   }

@@ -1,0 +1,21 @@
+# Names all the missing libraries at once, as packages, before any search fails on the first of them.
+function(repjudge_check_libraries)
+  find_package(PkgConfig QUIET)
+  if(NOT PKG_CONFIG_FOUND)
+    set(missing " pkg-config")
+  endif()
+  file(STRINGS ${PROJECT_SOURCE_DIR}/requirements/libraries.txt lines REGEX "^[a-z]")
+  foreach(line IN LISTS lines)
+    separate_arguments(words UNIX_COMMAND "${line}")
+    list(POP_FRONT words package header)
+    find_path(folder_of_${package} ${header} NO_CACHE)
+    if(NOT folder_of_${package})
+      string(APPEND missing " ${package}")
+    endif()
+  endforeach()
+  if(missing)
+    message(FATAL_ERROR "repjudge needs libraries that are not installed. On Debian or Ubuntu, run:\n"
+      "  sudo apt-get install${missing}\n"
+      "Elsewhere, install the same libraries' development packages.")
+  endif()
+endfunction()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "repjudge/common_options.h"
+#include "repjudge/observer.h"
+
+namespace repjudge {
+
+struct Column;
+struct Example;
+
+// The bytes of a built-in probe or of a probe file, checked.
+std::string probe_file(const std::string& name_or_path);
+
+struct ScorerOptions {
+  ComputeOptions compute;
+  std::string backbone;  // Where the probe's backbone is now, if it has moved.
+  std::string turns = "last";
+  bool explain = false;
+};
+
+// Scores rows that are in memory, with the columns and the numbers that `score` gives a file. Threads may share one.
+class Scorer {
+ public:
+  using Row = std::vector<Example>;  // One example, or one for each turn of a chat.
+
+  struct Result {
+    std::string json;  // The result columns, as one object.
+    bool scored;
+  };
+
+  // `probe` is what probe_file() gives. The backbone is loaded when it is first needed.
+  Scorer(std::string_view probe, const ScorerOptions& options);
+  Scorer(const Scorer&) = delete;
+  Scorer& operator=(const Scorer&) = delete;
+  ~Scorer();
+
+  const std::vector<Column>& columns() const;
+  std::string card_json() const;
+  std::vector<std::string> aspects() const;
+  bool reads_references() const;
+
+  // Each row is a JSON object, and its columns are found as in a file. `name` is what errors call the rows.
+  std::vector<Row> read(std::span<const std::string_view> rows, ColumnOptions columns, const std::string& name) const;
+  // One result a row. Calls from several threads take turns.
+  std::vector<Result> score(std::span<const Row> rows, Observer& observer);
+
+  // Loads the backbone now. tokens_in() needs that.
+  void load(Observer& observer);
+  size_t tokens_in(const Row& row) const;
+
+  // For a forked child, before it starts threads: the thread that was scoring in its parent is gone.
+  void recover_from_fork();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace repjudge
