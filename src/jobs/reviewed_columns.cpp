@@ -6,8 +6,10 @@ namespace repjudge {
 namespace {
 
 void add_total(Values& cells, const std::optional<Total>& total) {
-  cells.push_back(total ? Value(total->score) : Value());
-  cells.push_back(total ? Value(total->passed) : Value());
+  cells.resize(cells.size() + 2);
+  if (!total) return;
+  cells.end()[-2] = total->score;
+  cells.back() = total->passed;
 }
 
 }  // namespace

@@ -19,10 +19,6 @@ void append_utf8(std::string& text, char32_t code) {
   text.append(bytes, bytes + utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), bytes));
 }
 
-size_t count_characters(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
 bool is_space(char32_t c) {
   if (c < 0x80) return c == ' ' || (c >= '\t' && c <= '\r');
   const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(c));

@@ -14,7 +14,6 @@ struct Character {
 // A byte that starts no valid character reads as U+FFFD.
 Character character_at(std::string_view text, size_t at);
 void append_utf8(std::string& text, char32_t code);
-size_t count_characters(std::string_view text);
 
 // The ASCII character that a full-width one stands for.
 constexpr char32_t narrow_form(char32_t c) { return c >= 0xFF01 && c <= 0xFF5E ? c - 0xFEE0 : c; }

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-#include "judge/unicode.h"
+#include "base/utf8.h"
 #include "stats/intervals.h"
 
 namespace repjudge {
@@ -61,8 +61,8 @@ struct LogisticLine {
 
 void WinRate::add(const Example& pair, const std::optional<Preference>& winner) {
   points_.push_back(winner == Preference::b ? 1 : (winner == Preference::a ? 0 : 0.5));
-  extra_characters_.push_back(static_cast<double>(count_characters(*pair.rival)) -
-                              static_cast<double>(count_characters(pair.response)));
+  extra_characters_.push_back(static_cast<double>(characters_in(*pair.rival)) -
+                              static_cast<double>(characters_in(pair.response)));
   questions_.push_back(question_numbers_(std::hash<std::string>()(squeezed(pair.question))));
 }
 

@@ -140,16 +140,25 @@ std::vector<Endpoint> resolve_endpoints(const EndpointChoice& choice) {
   if (choice.names.empty()) fail(ErrorKind::usage, "no model. Name one with --llm.");
   const auto listed = listed_endpoints(choice.file);
   std::vector<Endpoint> endpoints;
+  bool any_unlisted = false;
   for (const std::string& name : choice.names) {
     if (std::ranges::count(choice.names, name) > 1) fail(ErrorKind::usage, "--llm {} is given twice", name);
     const auto entry = std::ranges::find(listed, name, [](const ListedEndpoint& e) { return e.endpoint.name; });
     // A mistyped name would otherwise send the rows to OpenAI.
-    if (entry == listed.end() && !choice.file.empty() && choice.base_url.empty()) {
-      fail(ErrorKind::usage, "{} has no [{}]. Add it, or give --base-url for it.", choice.file, name);
+    if (entry == listed.end() && (!listed.empty() || !choice.file.empty()) && choice.base_url.empty()) {
+      fail(ErrorKind::usage, "{} has no [{}]. Add it, or give --base-url for it.",
+           choice.file.empty() ? "the endpoints file" : choice.file, name);
     }
+    any_unlisted = any_unlisted || entry == listed.end();
     Endpoint& endpoint = endpoints.emplace_back(entry != listed.end() ? from_file(*entry) : from_options(name, choice));
     if (choice.concurrency) endpoint.limits.concurrency = *choice.concurrency;
     check_numbers(endpoint);
+  }
+  if (!any_unlisted && (!choice.base_url.empty() || !choice.key_variable.empty() || choice.input_price)) {
+    fail(ErrorKind::usage,
+         "{} is in the endpoints file, so --base-url, --key-variable and prices would not apply. Change the file "
+         "instead.",
+         choice.names.front());
   }
   return endpoints;
 }

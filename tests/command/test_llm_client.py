@@ -241,6 +241,15 @@ def test_a_wrong_endpoints_file_is_refused_without_repeating_a_key(repjudge, cha
     assert said in err and KEY not in err and server.requests == []
 
 
+def test_an_endpoints_file_leaves_no_name_or_flag_to_chance(repjudge, chat_server, command):
+    server, default = chat_server(good), chat_server(good)
+    (repjudge.folder / "e.toml").write_text(f'[a]\nbase_url = "{server.url}"\n')
+    env = {"REPJUDGE_ENDPOINTS": "e.toml", "OPENAI_BASE_URL": default.url}
+    assert "has no [typo]" in repjudge(*command("--llm", "typo"), env=env, expect=2).err
+    assert "would not apply" in repjudge(*command("--llm", "a", "--base-url", default.url), env=env, expect=2).err
+    assert server.requests == default.requests == []
+
+
 def test_the_cache_is_keyed_by_endpoint_request_and_sample(repjudge, chat_server, command):
     server, twin = chat_server(good), chat_server(good)
     for flags, calls in [([], 1), ([], 1), (["--samples", 3], 3), (["--temperature", 1], 4), (["--fresh"], 5)]:
