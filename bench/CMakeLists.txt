@@ -13,3 +13,6 @@ endif()
 
 add_executable(fit_speed EXCLUDE_FROM_ALL fit_speed.cpp)
 target_link_libraries(fit_speed PRIVATE repjudge_learn)
+
+add_executable(distill_savings EXCLUDE_FROM_ALL distill_savings.cpp distill_baselines.cpp)
+target_link_libraries(distill_savings PRIVATE repjudge_distill nlohmann_json::nlohmann_json)

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/version.h"
 #include "probe/explanation.h"
-#include "probe/probe.h"
+#include "probe/fed_grader.h"
 #include "probe/probe_parts.h"
 
 namespace repjudge {
@@ -20,8 +20,12 @@ void add_flag(Grade& grade, std::string_view flag) {
 
 class ProbeGrader : public Grader {
  public:
-  ProbeGrader(std::shared_ptr<const Probe> probe, ComputeOptions compute, ScoringSettings settings)
-      : probe_(std::move(probe)), compute_(std::move(compute)), settings_(std::move(settings)) {
+  ProbeGrader(std::shared_ptr<const Probe> probe, ComputeOptions compute, ScoringSettings settings,
+              ReadingSource source = {})
+      : probe_(std::move(probe)),
+        compute_(std::move(compute)),
+        settings_(std::move(settings)),
+        source_(std::move(source)) {
     if (settings_.explain && !probe_->linear) {
       fail(ErrorKind::usage, "--explain needs a linear probe, and the paper's recipe makes none. Use --recipe fast.");
     }
@@ -59,7 +63,8 @@ class ProbeGrader : public Grader {
     for (size_t prompt = 0; prompt < probe_->prompts.size() && !to_read.empty(); ++prompt) {
       ReadingPlan plan = probe_->plan(prompt);
       if (settings_.explain) plan.spans = Spans::sentences;
-      const std::vector<RowReading> readings = backbone(observer).read(to_read, plan, observer);
+      const std::vector<RowReading> readings =
+          source_ ? source_(to_read, plan) : backbone(observer).read(to_read, plan, observer);
       for (size_t i = 0; i < readings.size(); ++i) {
         add_grades(*to_read[i], readings[i], prompt, plan.request.layers, grades[to_read[i] - examples.data()]);
       }
@@ -132,6 +137,7 @@ class ProbeGrader : public Grader {
   ComputeOptions compute_;
   ScoringSettings settings_;
   std::mutex loading_;
+  ReadingSource source_;
   std::optional<Backbone> backbone_;
 };
 
@@ -140,6 +146,11 @@ class ProbeGrader : public Grader {
 std::unique_ptr<Grader> make_probe_grader(std::shared_ptr<const Probe> probe, const ComputeOptions& options,
                                           const ScoringSettings& settings) {
   return std::make_unique<ProbeGrader>(std::move(probe), options, settings);
+}
+
+std::unique_ptr<Grader> make_fed_grader(std::shared_ptr<const Probe> probe, const ComputeOptions& options,
+                                        ReadingSource source) {
+  return std::make_unique<ProbeGrader>(std::move(probe), options, ScoringSettings{}, std::move(source));
 }
 
 }  // namespace repjudge

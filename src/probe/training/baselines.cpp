@@ -40,13 +40,13 @@ std::unique_ptr<Design> one_measure(const LabelledRows& rows, float TextMeasures
   return dense_design(std::move(features));
 }
 
-// The responses' words and pairs of words that occur in two rows or more, with logarithmic counts, smoothed inverse
-// document frequencies and rows of length 1.
-SparseMatrix tf_idf(const LabelledRows& rows) {
+}  // namespace
+
+SparseMatrix tf_idf(std::span<const Example* const> rows) {
   Numbering<std::string> terms;
   SparseMatrix counts;
   std::vector<float> rows_with_term;
-  for (const Example* example : rows.examples) {
+  for (const Example* example : rows) {
     const std::vector<std::string> words = words_of(example->response);
     std::map<unsigned, float> of_row;
     for (size_t word = 0; word < words.size(); ++word) {
@@ -78,13 +78,11 @@ SparseMatrix tf_idf(const LabelledRows& rows) {
   return weighted;
 }
 
-}  // namespace
-
 std::vector<HeldOut> run_baselines(const LabelledRows& rows, Workers workers) {
   std::vector<HeldOut> baselines;
   baselines.push_back(majority_class(rows));
   baselines.push_back(ridge_on("length", *one_measure(rows, &TextMeasures::log_length), rows, workers));
-  baselines.push_back(ridge_on("TF-IDF", *sparse_design(tf_idf(rows)), rows, workers));
+  baselines.push_back(ridge_on("TF-IDF", *sparse_design(tf_idf(rows.examples)), rows, workers));
   if (rows.parts.reference) {
     baselines.push_back(ridge_on("word overlap", *one_measure(rows, &TextMeasures::reference_overlap), rows, workers));
   }

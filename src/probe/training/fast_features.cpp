@@ -53,10 +53,14 @@ Matrix FastFeatures::at_depth(size_t depth, bool with_synthetic) const {
 }
 
 std::unique_ptr<Design> FastFeatures::design_of(Matrix features) const {
+  return linear_design(std::move(features), workshop_.workers);
+}
+
+std::unique_ptr<Design> linear_design(Matrix features, Workers workers) {
   // Each measure weighs as much as a fiftieth of all the states.
   std::vector<float> emphasis(features.columns, 1);
   std::fill_n(emphasis.rbegin(), TextMeasures::count, std::sqrt(features.columns / 50.0F));
-  return dense_design(std::move(features), RowKind::item, emphasis, workshop_.workers);
+  return dense_design(std::move(features), RowKind::item, emphasis, workers);
 }
 
 Matrix FastFeatures::view_of(size_t layer, const View& view, std::span<const size_t> rows) const {

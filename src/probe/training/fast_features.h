@@ -10,6 +10,9 @@
 
 namespace repjudge {
 
+// Makes rows of linear_features() ready for fitting.
+std::unique_ptr<Design> linear_design(Matrix features, Workers workers);
+
 // What the fast recipe fits to. States stay on disk, and only one depth's are in memory at a time. A depth is a
 // position in layers(), and reads that layer and the one before it in the list.
 class FastFeatures {

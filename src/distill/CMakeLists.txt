@@ -1,0 +1,1 @@
+repjudge_layer(distill USES repjudge_probe repjudge_learn repjudge_stats)
