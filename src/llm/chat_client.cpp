@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "base/fail.h"
-#include "base/hash.h"
+#include "llm/archive_key.h"
 
 namespace repjudge {
 namespace {
@@ -20,12 +20,6 @@ constexpr int64_t few_retries = 2;
 int64_t token_limit_for(const ChatRequest& request, bool enlarged, Quirks quirks) {
   const int64_t thinking = (quirks & thinks_first) != 0 ? thinking_tokens : 0;
   return enlarged ? 4 * request.max_tokens + 2 * thinking : request.max_tokens + thinking;
-}
-
-// It is of the request as intended, so a rerun need not learn the model's quirks again to find its replies.
-std::string archive_key(const Endpoint& endpoint, const ChatRequest& request, bool enlarged) {
-  const std::string intended = request_body(endpoint, request, request.max_tokens, 0);
-  return fingerprint_of({endpoint.address, intended, std::to_string(request.sample), enlarged ? "enlarged" : ""});
 }
 
 std::string key_advice(const Endpoint& endpoint) {

@@ -1,0 +1,191 @@
+#include "jobs/llm_teacher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/wording.h"
+#include "jobs/llm_run.h"
+#include "jobs/work_crew.h"
+#include "judge/flags.h"
+#include "judge/mask.h"
+#include "judge/prompt.h"
+#include "llm/archive_key.h"
+#include "probe/score_map.h"
+
+namespace repjudge {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For the guess that comes before any reply: English, and a sentence of reasons with a quote for each aspect.
+constexpr double bytes_a_token = 4, reply_tokens_an_aspect = 70;
+
+std::string_view task_of(Route purpose) {
+  if (purpose == Route::free) return "Reading the archive";
+  if (purpose == Route::sample) return "Judging the certification sample";
+  return purpose == Route::training ? "Judging rows to train on" : "Judging uncertified rows";
+}
+
+// An aspect that the person left alone keeps an LLM's score. Any other is no label, and the row still needs grading.
+Grade grade_in(const Decision& decision, const Rubric& rubric) {
+  Grade grade{.graded_by = GradedBy::person};
+  for (size_t i = 0; i < rubric.aspects.size(); ++i) {
+    AspectGrade& aspect = grade.aspects.emplace_back();
+    if (decision.graded_by == "llm") aspect.score = decision.machine.scores[i];
+    aspect.human = decision.human.scores[i];
+    if (const auto score = aspect.deciding_score()) aspect.level = level_of(*score, rubric.aspects[i].scale);
+  }
+  return grade;
+}
+
+}  // namespace
+
+std::string Expense::text() const {
+  const std::string called = counted(std::llround(calls), "call");
+  if (money) return fmt::format("{} and about {}", called, money_text(*money));
+  return fmt::format("{} and about {}", called, counted(std::llround(prompt_tokens + completion_tokens), "token"));
+}
+
+LlmTeacher::LlmTeacher(const DistinctExamples& rows, const ScorePlan& plan, Session& session, bool with_references,
+                       Observer& observer)
+    : rows_(rows),
+      plan_(plan),
+      session_(session),
+      observer_(observer),
+      grader_(plan, session, with_references),
+      grades_(rows.all().size()) {
+  const std::vector<Example> blanks(plan.settings().batch);
+  const std::vector<ScoreCall> calls = plan.calls_for(blanks);
+  calls_a_row_ = static_cast<double>(calls.size()) / blanks.size();
+  instruction_bytes_ = static_cast<double>(prompt_text(plan.request(calls.front(), 0)).size()) / blanks.size();
+}
+
+void LlmTeacher::take_corrections(const std::vector<Decision>& decisions) {
+  for (const Decision& decision : decisions) {
+    const std::optional<size_t> row = rows_.place_of(decision.key.text);
+    if (!row) continue;
+    corrections_.erase(*row);
+    if (decision.human.any()) corrections_[*row] = grade_in(decision, plan_.rubric());
+  }
+  for (const auto& [row, grade] : corrections_) {
+    if (total_of(grade, plan_.rubric())) grades_[row] = grade;
+  }
+}
+
+std::vector<bool> LlmTeacher::free_rows(const RunLog& run, bool use_archive) const {
+  OtherReplies replies(run);
+  std::vector<bool> is_free;
+  for (const Example& example : rows_.all()) {
+    observer_.stop_if_cancelled();
+    is_free.push_back(grades_[is_free.size()] || (use_archive && is_archived(example, replies)));
+    observer_.progress({"Looking in the archive", "rows", is_free.size(), rows_.all().size()});
+  }
+  return is_free;
+}
+
+bool LlmTeacher::is_archived(const Example& example, OtherReplies& replies) const {
+  const Example shown = anonymous(example);
+  for (const ScoreCall& call : plan_.calls_for({&shown, 1})) {
+    for (size_t judge = 0; judge < session_.endpoints().size(); ++judge) {
+      if (!replies.contains(archive_key(session_.endpoints()[judge], plan_.request(call, judge), false))) return false;
+    }
+  }
+  return true;
+}
+
+std::vector<std::optional<Label>> LlmTeacher::ask(std::span<const size_t> rows, Route purpose) {
+  if (purpose == Route::routed) {
+    observer_.notice(
+        fmt::format("Sending {} to the LLM: {}.", counted(rows.size(), "uncertified row"), expense_of(rows).text()));
+  }
+  std::vector<size_t> ungraded;
+  std::ranges::copy_if(rows, std::back_inserter(ungraded), [&](size_t row) { return !grades_[row]; });
+  // The archive was searched for each row alone.
+  judge(ungraded, purpose == Route::free ? 1 : plan_.rows_together(), task_of(purpose));
+  judged_rows_ += ungraded.size();
+  judged_bytes_ += prompt_bytes(ungraded);
+
+  std::vector<std::optional<Label>> labels;
+  for (const size_t row : rows) labels.push_back(label_of(row, purpose));
+  return labels;
+}
+
+void LlmTeacher::judge(std::span<const size_t> rows, size_t together, std::string_view task) {
+  std::atomic<uint64_t> done = 0;
+  WorkCrew crew(grader_.pace().batches_at_once, observer_);
+  for (size_t first = 0; first < rows.size(); first += together) {
+    crew.submit([&, batch = rows.subspan(first, std::min(together, rows.size() - first))](Observer& observer) {
+      std::vector<Example> examples;
+      for (const size_t row : batch) examples.push_back(rows_.all()[row]);
+      std::vector<Grade> grades = grader_.grade(examples, observer);
+      for (size_t i = 0; i < batch.size(); ++i) {
+        settle(grades[i], plan_.rubric());
+        grades_[batch[i]] = std::move(grades[i]);
+      }
+      done += batch.size();
+    });
+  }
+  while (crew.unfinished() > 0) {
+    observer_.stop_if_cancelled();
+    if (const uint64_t now = done; now < rows.size()) observer_.progress({task, "rows", now, rows.size()});
+    crew.wait(20ms);
+  }
+  if (!rows.empty()) observer_.progress({task, "rows", rows.size(), rows.size()});
+}
+
+Grade LlmTeacher::corrected(size_t row, Grade grade) const {
+  const auto correction = corrections_.find(row);
+  if (correction == corrections_.end() || !grade.error.empty()) return grade;
+  for (size_t i = 0; i < grade.aspects.size(); ++i) {
+    const AspectGrade& said = correction->second.aspects[i];
+    if (!said.human) continue;
+    grade.aspects[i].human = said.human;
+    grade.aspects[i].level = said.level;
+  }
+  grade.graded_by = GradedBy::person;
+  return grade;
+}
+
+std::optional<Label> LlmTeacher::label_of(size_t row, Route purpose) const {
+  // The guarantee is of agreement with the LLM.
+  const Grade grade = purpose == Route::sample ? *grades_[row] : corrected(row, *grades_[row]);
+  const Scale& scale = plan_.rubric().scale;
+  const std::optional<Total> total = total_of(grade, plan_.rubric());
+  if (!total) return std::nullopt;
+  Label label{total->passed, (total->score - scale.low) / (scale.high - scale.low)};
+  if (std::ranges::count(grade.flags, flag::all_quotes_fabricated) > 0) return label;
+  for (const AspectGrade& aspect : grade.aspects) label.aspects.push_back(aspect.deciding_score().value_or(NAN));
+  return label;
+}
+
+double LlmTeacher::prompt_bytes(std::span<const size_t> rows) const {
+  double bytes = instruction_bytes_ * rows.size();
+  for (const size_t row : rows) {
+    for (const std::string_view text : shown_texts(rows_.all()[row])) bytes += text.size();
+  }
+  return bytes * calls_a_row_ * plan_.settings().batch;
+}
+
+Expense LlmTeacher::expense_of(std::span<const size_t> rows, size_t count) const {
+  const double bytes = rows.empty() ? 0 : prompt_bytes(rows) * count / rows.size();
+  Expense expense;
+  for (size_t judge = 0; judge < session_.endpoints().size(); ++judge) {
+    const Usage usage = session_.usage(judge);
+    const double read = usage.sent.prompt_tokens + usage.replayed.prompt_tokens;
+    const double written = usage.sent.completion_tokens + usage.replayed.completion_tokens;
+    const double in = read > 0 ? read * bytes / judged_bytes_ : bytes / bytes_a_token;
+    const double out =
+        count * (read > 0 ? written / judged_rows_
+                          : reply_tokens_an_aspect * plan_.rubric().aspects.size() * plan_.settings().samples);
+    const std::optional<double> cost = session_.endpoints()[judge].cost_of(in, out);
+    expense.calls += calls_a_row_ * count;
+    expense.prompt_tokens += in;
+    expense.completion_tokens += out;
+    expense.money = expense.money && cost ? std::optional(*expense.money + *cost) : std::nullopt;
+  }
+  return expense;
+}
+
+}  // namespace repjudge
