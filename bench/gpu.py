@@ -128,11 +128,10 @@ def check_and_time(name: str, arguments: argparse.Namespace, checkpoint: Path) -
     _, exact = run_ours(arguments.kit, checkpoint, shape.depth, "cpu", rows[:CHECKED_ROWS], runs=1)
     correlation = worst_correlation(features[:CHECKED_ROWS], exact)
     teraflops = sum(shape.operations(len(row) - len(PREAMBLE)) for row in rows) / seconds / 1e12
+    share = teraflops / arguments.peak
     print(f"{name}, {shape.depth} layers, {len(rows)} rows, {sum(map(len, rows))} tokens")
     print(f"  scores correlate {correlation:.5f} with f32 on the CPU (at least {LEAST_CORRELATION} is needed)")
-    print(
-        f"  repjudge: {len(rows) / seconds:,.0f} rows/s, {teraflops:.0f} TFLOP/s, {teraflops / arguments.peak:.0%} of peak"
-    )
+    print(f"  repjudge: {len(rows) / seconds:,.0f} rows/s, {teraflops:.0f} TFLOP/s, {share:.0%} of peak")
 
     trunk = Trunk(checkpoint, shape.depth, torch.bfloat16).to(arguments.pytorch_device)
     for mode in arguments.pytorch:

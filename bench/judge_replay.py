@@ -37,7 +37,7 @@ class Replay:
     def run(self, verb: str, rows: list[Row], models: list[str], *flags: str) -> tuple[list[Row], Row]:
         (self.folder / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         finished = subprocess.run(
-            [self.command, verb, "in.jsonl", "-o", "out.jsonl", "--json", "--base-url", self.server.url, *flags]
+            [str(self.command), verb, "in.jsonl", "-o", "out.jsonl", "--json", "--base-url", self.server.url, *flags]
             + [word for model in models for word in ("--llm", model)],
             cwd=self.folder,
             env={"REPJUDGE_HOME": str(self.folder)},

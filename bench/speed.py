@@ -1,7 +1,7 @@
 """Times repjudge's engine beside PyTorch, OpenVINO, ONNX Runtime and the paper's pipeline, on the same rows.
 
-The peers are in requirements/bench.txt. A first run converts the models for them, which takes minutes and about 15 GB of
-disk. OpenVINO needs over 12 GB of memory for the 1.7B model.
+The peers are in requirements/bench.txt. A first run converts the models for them, which takes minutes and about
+15 GB of disk. OpenVINO needs over 12 GB of memory for the 1.7B model.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Times `repjudge score` from its start to its exit on one short row, and measures peak memory on more and longer ones."""
+"""Times `repjudge score` on one short row, and measures its peak memory on more and longer ones."""
 
 import argparse
 import json

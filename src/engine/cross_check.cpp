@@ -61,11 +61,12 @@ void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, O
   Batch batch{.prefix = &prefix};
   batch.add(std::span(tokens).subspan(20), batch.add(std::span(tokens).subspan(3, 17)));
 
-  const Results got = results_on(suspect, model, batch, observer), expected = results_on(trusted, model, batch, observer);
+  const Results got = results_on(suspect, model, batch, observer),
+                expected = results_on(trusted, model, batch, observer);
   const size_t width = model.config().hidden;
-  for (const double error : {relative_error(got.tokens, expected.tokens, width),
-                             relative_error(got.pooled, expected.pooled, width),
-                             relative_error(got.entropy, expected.entropy, expected.entropy.size())}) {
+  for (const double error :
+       {relative_error(got.tokens, expected.tokens, width), relative_error(got.pooled, expected.pooled, width),
+        relative_error(got.entropy, expected.entropy, expected.entropy.size())}) {
     if (error < kTolerance) continue;
     fail(ErrorKind::system,
          "the GPU and the CPU disagree on a test input (relative error {:.3f}), so the GPU's scores cannot be trusted. "

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/utf8.h"
+#include "judge/unicode.h"
 #include "stats/intervals.h"
 
 namespace repjudge {

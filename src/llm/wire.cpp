@@ -27,6 +27,7 @@ const Json& field(const Json& object, const char* name) {
 }
 
 const Json& first_if_list(const Json& json) { return json.is_array() && !json.empty() ? json.front() : json; }
+const Json& first_if_list(Json&& temporary) = delete;
 
 std::string text_of(const Json& json) { return json.is_string() ? json.get<std::string>() : ""; }
 

@@ -100,6 +100,7 @@ TextTable probe_facts(const Probe& probe) {
 std::string card_text(const Probe& probe) {
   const Card& card = probe.card;
   std::vector<std::string> findings;
+  findings.reserve(card.findings.size());
   for (const std::string& finding : card.findings) findings.push_back(on_one_line(finding));
   return fmt::format("{}\nHeld out, on {} folds split by question, with 95% intervals. F1 is weighted.\n{}\n{}{}\n{}\n",
                      aligned(probe_facts(probe)), card.folds, aligned(aspect_table(card)),

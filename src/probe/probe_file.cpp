@@ -195,7 +195,7 @@ std::string probe_bytes(const Probe& probe) {
                                      {"backbone", probe.backbone},
                                      {"backbone_revision", probe.revision},
                                      {"backbone_content_hash", probe.content_hash},
-{"prompts", text_of(probe.prompts)},
+                                     {"prompts", text_of(probe.prompts)},
                                      {"rubric", to_toml(probe.rubric)},
                                      {"readout", text_of(readout)},
                                      {"card", text_of(probe.card)}});

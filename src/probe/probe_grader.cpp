@@ -83,9 +83,9 @@ class ProbeGrader : public Grader {
     }
     auto checkpoint = Checkpoint::open(name, probe_->revision, observer);
     const ModelConfig& config = checkpoint->config();
-    const bool same_files = checkpoint->revision() == probe_->revision || checkpoint->content_hash() == probe_->content_hash;
-    if (!same_files || config.hidden != probe_->novelty.width() ||
-        config.layers < probe_->depth()) {
+    const bool same_files =
+        checkpoint->revision() == probe_->revision || checkpoint->content_hash() == probe_->content_hash;
+    if (!same_files || config.hidden != probe_->novelty.width() || config.layers < probe_->depth()) {
       fail(ErrorKind::model,
            "{} is not the backbone that this probe was trained on ({} at {:.12}). Name that one with --backbone, or "
            "train the probe again.",

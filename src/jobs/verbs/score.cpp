@@ -38,10 +38,9 @@ void add_advice(const Probe& probe, const std::string& name, const ExampleReader
 
 void ScoreOptions::declare(OptionList& options) {
   input.declare(options);
-  options.insert(options.end(),
-                 {{"probe", &probe, "A built-in probe's name, or a file made by train", "NAME|FILE"},
-                  {"explain", &explain, "Give each sentence's share of each score"},
-                  {"backbone", &backbone, "A copy of the probe's backbone to use", "FOLDER"}});
+  options.insert(options.end(), {{"probe", &probe, "A built-in probe's name, or a file made by train", "NAME|FILE"},
+                                 {"explain", &explain, "Give each sentence's share of each score"},
+                                 {"backbone", &backbone, "A copy of the probe's backbone to use", "FOLDER"}});
   output.declare(options);
   columns.declare(options);
   compute.declare(options);

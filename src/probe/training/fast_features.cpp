@@ -10,6 +10,7 @@ size_t first_layer(size_t depth) { return depth == 0 ? 0 : depth - 1; }
 
 std::vector<const Example*> examples_of(const std::vector<SyntheticAnswer>& answers) {
   std::vector<const Example*> examples;
+  examples.reserve(answers.size());
   for (const SyntheticAnswer& answer : answers) examples.push_back(&answer.example);
   return examples;
 }

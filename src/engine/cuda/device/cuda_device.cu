@@ -16,8 +16,7 @@ constexpr size_t kWorkspaceBytes = 32 << 20;
 constexpr size_t kReservedBytes = 256 << 20;
 
 void check_blas(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS)
-    fail_on_gpu(cublasLtGetStatusString(status));
+  if (status != CUBLAS_STATUS_SUCCESS) fail_on_gpu(cublasLtGetStatusString(status));
 }
 
 // A row-major matrix is its own transpose in cuBLASLt's column-major terms.

@@ -15,7 +15,8 @@ namespace repjudge::gpu {
 constexpr cudaStream_t kStream = nullptr;
 
 [[noreturn]] inline void fail_on_gpu(const std::string& cause) {
-  throw Error(ErrorKind::system, "--device cuda cannot use the GPU: " + cause + ". Check nvidia-smi, or use --device cpu.");
+  throw Error(ErrorKind::system,
+              "--device cuda cannot use the GPU: " + cause + ". Check nvidia-smi, or use --device cpu.");
 }
 
 inline void check(cudaError_t status) {
