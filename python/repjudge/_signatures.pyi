@@ -13,34 +13,52 @@ _Word: TypeAlias = _Path | float
 _Rows = TypeVar("_Rows")
 # fmt: off
 
-class _CompareOptions(TypedDict, total=False):
-    llm: _Word | Sequence[_Word] | None
-    base_url: _Word | None
-    key_variable: _Word | None
-    endpoints: _Word | None
-    concurrency: int | None
-    retries: int | None
-    timeout: float | str | None
-    input_price: float | str | None
-    output_price: float | str | None
-    archive: _Word | None
-    pilot: bool | None
-    dry_run: bool | None
-    rubric: _Word | None
-    samples: int | None
-    temperature: float | str | None
-    max_tokens: int | None
-    seed: int | None
-    probe: _Path | Probe | None
-    gate: float | str | None
-    summary: _Word | None
-    raw_csv: bool | None
-    prefix: _Word | None
-    fresh: bool | None
+class _ScoreOptions(TypedDict, total=False):
     encoding: _Word | None
     sheet: _Word | None
     limit: int | None
     shard: _Word | None
+    probe: _Path | Probe | None
+    explain: bool | None
+    backbone: _Word | None
+    raw_csv: bool | None
+    prefix: _Word | None
+    fresh: bool | None
+    question: _Word | None
+    response: _Word | None
+    reference: _Word | None
+    context: _Word | None
+    id: _Word | None
+    turns: Literal["last", "all"] | None
+    keep_thinking: bool | None
+    dtype: Literal["int8", "bf16", "f32"] | None
+    device: Literal["cpu", "cuda"] | None
+    threads: int | None
+    quiet: bool
+
+@overload
+def score(*input: Any, output: _Path, **options: Unpack[_ScoreOptions]) -> pathlib.Path: ...
+@overload
+def score(*input: _Path, output: None = None, **options: Unpack[_ScoreOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
+@overload
+def score(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_ScoreOptions]) -> _Rows: ...
+
+class _TrainOptions(TypedDict, total=False):
+    encoding: _Word | None
+    sheet: _Word | None
+    limit: int | None
+    shard: _Word | None
+    label: _Word | Sequence[_Word] | None
+    rubric: _Word | None
+    scale: _Word | None
+    pass_: float | str | None
+    labelled_by: _Word | None
+    backbone: _Word | None
+    recipe: Literal["fast", "paper"] | None
+    no_reference: bool | None
+    no_guard: bool | None
+    fresh: bool | None
+    seed: int | None
     question: _Word | None
     response: _Word | None
     reference: _Word | None
@@ -52,12 +70,7 @@ class _CompareOptions(TypedDict, total=False):
     threads: int | None
     quiet: bool
 
-@overload
-def compare(*input: Any, output: _Path, **options: Unpack[_CompareOptions]) -> pathlib.Path: ...
-@overload
-def compare(*input: _Path, output: None = None, **options: Unpack[_CompareOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
-@overload
-def compare(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_CompareOptions]) -> _Rows: ...
+def train(*input: Any, output: _Path, **options: Unpack[_TrainOptions]) -> pathlib.Path: ...
 
 class _DistillOptions(TypedDict, total=False):
     budget: int | None
@@ -129,29 +142,6 @@ class _EvalOptions(TypedDict, total=False):
 
 def eval(*input: Any, **options: Unpack[_EvalOptions]) -> dict[str, Any]: ...
 
-class _FeaturesOptions(TypedDict, total=False):
-    encoding: _Word | None
-    sheet: _Word | None
-    limit: int | None
-    shard: _Word | None
-    backbone: _Word | None
-    layers: _Word | Sequence[_Word] | None
-    pool: _Word | Sequence[_Word] | None
-    text: _Word | None
-    fresh: bool | None
-    question: _Word | None
-    response: _Word | None
-    reference: _Word | None
-    context: _Word | None
-    id: _Word | None
-    keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
-    device: Literal["cpu", "cuda"] | None
-    threads: int | None
-    quiet: bool
-
-def features(*input: Any, output: _Path, **options: Unpack[_FeaturesOptions]) -> pathlib.Path: ...
-
 class _FilterOptions(TypedDict, total=False):
     top: _Word | None
     by: _Word | None
@@ -179,6 +169,29 @@ def filter(*input: Any, output: _Path, **options: Unpack[_FilterOptions]) -> pat
 def filter(*input: _Path, output: None = None, **options: Unpack[_FilterOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
 @overload
 def filter(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_FilterOptions]) -> _Rows: ...
+
+class _FeaturesOptions(TypedDict, total=False):
+    encoding: _Word | None
+    sheet: _Word | None
+    limit: int | None
+    shard: _Word | None
+    backbone: _Word | None
+    layers: _Word | Sequence[_Word] | None
+    pool: _Word | Sequence[_Word] | None
+    text: _Word | None
+    fresh: bool | None
+    question: _Word | None
+    response: _Word | None
+    reference: _Word | None
+    context: _Word | None
+    id: _Word | None
+    keep_thinking: bool | None
+    dtype: Literal["int8", "bf16", "f32"] | None
+    device: Literal["cpu", "cuda"] | None
+    threads: int | None
+    quiet: bool
+
+def features(*input: Any, output: _Path, **options: Unpack[_FeaturesOptions]) -> pathlib.Path: ...
 
 class _GenerateOptions(TypedDict, total=False):
     llm: _Word | Sequence[_Word] | None
@@ -263,7 +276,7 @@ def judge(*input: _Path, output: None = None, **options: Unpack[_JudgeOptions]) 
 @overload
 def judge(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_JudgeOptions]) -> _Rows: ...
 
-class _RecheckOptions(TypedDict, total=False):
+class _CompareOptions(TypedDict, total=False):
     llm: _Word | Sequence[_Word] | None
     base_url: _Word | None
     key_variable: _Word | None
@@ -274,42 +287,40 @@ class _RecheckOptions(TypedDict, total=False):
     input_price: float | str | None
     output_price: float | str | None
     archive: _Word | None
+    pilot: bool | None
+    dry_run: bool | None
     rubric: _Word | None
     samples: int | None
     temperature: float | str | None
     max_tokens: int | None
     seed: int | None
-    per_aspect: bool | None
-    batch: int | None
-    examples: _Word | None
-    accept: bool | None
-    quiet: bool
-
-@overload
-def recheck(*, output: _Path, **options: Unpack[_RecheckOptions]) -> pathlib.Path: ...
-@overload
-def recheck(*, output: None = None, **options: Unpack[_RecheckOptions]) -> Any: ...
-
-class _ReportOptions(TypedDict, total=False):
+    probe: _Path | Probe | None
+    gate: float | str | None
+    summary: _Word | None
+    raw_csv: bool | None
+    prefix: _Word | None
+    fresh: bool | None
     encoding: _Word | None
     sheet: _Word | None
     limit: int | None
     shard: _Word | None
-    by: _Word | Sequence[_Word] | None
-    label: _Word | None
-    rubric: _Word | None
-    probe: _Path | Probe | None
-    prefix: _Word | None
-    archive: _Word | None
     question: _Word | None
     response: _Word | None
     reference: _Word | None
     context: _Word | None
     id: _Word | None
     keep_thinking: bool | None
+    dtype: Literal["int8", "bf16", "f32"] | None
+    device: Literal["cpu", "cuda"] | None
+    threads: int | None
     quiet: bool
 
-def report(*input: Any, output: _Path, **options: Unpack[_ReportOptions]) -> pathlib.Path: ...
+@overload
+def compare(*input: Any, output: _Path, **options: Unpack[_CompareOptions]) -> pathlib.Path: ...
+@overload
+def compare(*input: _Path, output: None = None, **options: Unpack[_CompareOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
+@overload
+def compare(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_CompareOptions]) -> _Rows: ...
 
 class _ReviewOptions(TypedDict, total=False):
     share: float | str | None
@@ -344,23 +355,72 @@ def review(*input: _Path, output: None = None, **options: Unpack[_ReviewOptions]
 @overload
 def review(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_ReviewOptions]) -> _Rows: ...
 
-class _ScoreOptions(TypedDict, total=False):
+class _RecheckOptions(TypedDict, total=False):
+    llm: _Word | Sequence[_Word] | None
+    base_url: _Word | None
+    key_variable: _Word | None
+    endpoints: _Word | None
+    concurrency: int | None
+    retries: int | None
+    timeout: float | str | None
+    input_price: float | str | None
+    output_price: float | str | None
+    archive: _Word | None
+    rubric: _Word | None
+    samples: int | None
+    temperature: float | str | None
+    max_tokens: int | None
+    seed: int | None
+    per_aspect: bool | None
+    batch: int | None
+    examples: _Word | None
+    accept: bool | None
+    quiet: bool
+
+@overload
+def recheck(*, output: _Path, **options: Unpack[_RecheckOptions]) -> pathlib.Path: ...
+@overload
+def recheck(*, output: None = None, **options: Unpack[_RecheckOptions]) -> Any: ...
+
+class _DistillOptions(TypedDict, total=False):
+    budget: int | None
+    agreement: float | str | None
+    save_probe: _Word | None
+    backbone: _Word | None
+    no_reference: bool | None
+    no_guard: bool | None
+    llm: _Word | Sequence[_Word] | None
+    base_url: _Word | None
+    key_variable: _Word | None
+    endpoints: _Word | None
+    concurrency: int | None
+    retries: int | None
+    timeout: float | str | None
+    input_price: float | str | None
+    output_price: float | str | None
+    archive: _Word | None
+    pilot: bool | None
+    dry_run: bool | None
+    rubric: _Word | None
+    samples: int | None
+    temperature: float | str | None
+    max_tokens: int | None
+    seed: int | None
+    per_aspect: bool | None
+    batch: int | None
+    examples: _Word | None
+    raw_csv: bool | None
+    prefix: _Word | None
+    fresh: bool | None
     encoding: _Word | None
     sheet: _Word | None
     limit: int | None
     shard: _Word | None
-    probe: _Path | Probe | None
-    explain: bool | None
-    backbone: _Word | None
-    raw_csv: bool | None
-    prefix: _Word | None
-    fresh: bool | None
     question: _Word | None
     response: _Word | None
     reference: _Word | None
     context: _Word | None
     id: _Word | None
-    turns: Literal["last", "all"] | None
     keep_thinking: bool | None
     dtype: Literal["int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
@@ -368,11 +428,32 @@ class _ScoreOptions(TypedDict, total=False):
     quiet: bool
 
 @overload
-def score(*input: Any, output: _Path, **options: Unpack[_ScoreOptions]) -> pathlib.Path: ...
+def distill(*input: Any, output: _Path, **options: Unpack[_DistillOptions]) -> pathlib.Path: ...
 @overload
-def score(*input: _Path, output: None = None, **options: Unpack[_ScoreOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
+def distill(*input: _Path, output: None = None, **options: Unpack[_DistillOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
 @overload
-def score(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_ScoreOptions]) -> _Rows: ...
+def distill(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_DistillOptions]) -> _Rows: ...
+
+class _ReportOptions(TypedDict, total=False):
+    encoding: _Word | None
+    sheet: _Word | None
+    limit: int | None
+    shard: _Word | None
+    by: _Word | Sequence[_Word] | None
+    label: _Word | None
+    rubric: _Word | None
+    probe: _Path | Probe | None
+    prefix: _Word | None
+    archive: _Word | None
+    question: _Word | None
+    response: _Word | None
+    reference: _Word | None
+    context: _Word | None
+    id: _Word | None
+    keep_thinking: bool | None
+    quiet: bool
+
+def report(*input: Any, output: _Path, **options: Unpack[_ReportOptions]) -> pathlib.Path: ...
 
 class _ServeOptions(TypedDict, total=False):
     probe: _Path | Probe | Sequence[_Path | Probe] | None
@@ -405,32 +486,3 @@ class _ShowOptions(TypedDict, total=False):
     quiet: bool
 
 def show(*what: Any, **options: Unpack[_ShowOptions]) -> dict[str, Any]: ...
-
-class _TrainOptions(TypedDict, total=False):
-    encoding: _Word | None
-    sheet: _Word | None
-    limit: int | None
-    shard: _Word | None
-    label: _Word | Sequence[_Word] | None
-    rubric: _Word | None
-    scale: _Word | None
-    pass_: float | str | None
-    labelled_by: _Word | None
-    backbone: _Word | None
-    recipe: Literal["fast", "paper"] | None
-    no_reference: bool | None
-    no_guard: bool | None
-    fresh: bool | None
-    seed: int | None
-    question: _Word | None
-    response: _Word | None
-    reference: _Word | None
-    context: _Word | None
-    id: _Word | None
-    keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
-    device: Literal["cpu", "cuda"] | None
-    threads: int | None
-    quiet: bool
-
-def train(*input: Any, output: _Path, **options: Unpack[_TrainOptions]) -> pathlib.Path: ...

@@ -1,20 +1,4 @@
-set(uses base grade table stats learn engine probe llm archive judge review report distill)
-set(libraries nlohmann_json::nlohmann_json)
-foreach(layer IN LISTS uses)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    list(APPEND libraries repjudge_${layer})
-  endif()
-endforeach()
-repjudge_layer(jobs SUBFOLDERS verbs USES ${libraries})
-
-# verbs/NAME.cpp defines NAME_verb(). `serve` is in src/server, which stands on this layer.
-file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/verbs verbs/*.cpp)
-list(APPEND names serve.cpp)
-list(SORT names)
-list(TRANSFORM names REPLACE "(.*)\\.cpp" "\\1_verb()")
-list(JOIN names ", " calls)
-list(TRANSFORM names PREPEND "Verb ")
-file(CONFIGURE OUTPUT verbs.cpp CONTENT "#include \"repjudge/verb.h\"\nnamespace repjudge {\n@names@;
-const std::vector<Verb>& verbs() { static const std::vector<Verb> all = {@calls@}; return all; }\n}\n" @ONLY)
-add_library(repjudge_verbs STATIC ${CMAKE_CURRENT_BINARY_DIR}/verbs.cpp)
-target_link_libraries(repjudge_verbs PUBLIC repjudge_jobs repjudge_server)
+repjudge_layer(jobs SUBFOLDERS verbs
+  USES repjudge_distill repjudge_review repjudge_report repjudge_probe repjudge_judge repjudge_engine repjudge_llm
+       repjudge_archive repjudge_table repjudge_grade repjudge_learn repjudge_stats repjudge_base
+       nlohmann_json::nlohmann_json)

@@ -65,7 +65,7 @@ class ConvertedSource : public ByteSource {
   std::unique_ptr<ByteSource> source_;
   std::unique_ptr<Codec> codec_;
   char block_[1 << 15];
-  std::string_view waiting_{block_, 0};
+  std::string_view waiting_{block_, block_};
   bool last_ = false;
 };
 
