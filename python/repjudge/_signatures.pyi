@@ -72,58 +72,6 @@ class _TrainOptions(TypedDict, total=False):
 
 def train(*input: Any, output: _Path, **options: Unpack[_TrainOptions]) -> pathlib.Path: ...
 
-class _DistillOptions(TypedDict, total=False):
-    budget: int | None
-    agreement: float | str | None
-    save_probe: _Word | None
-    backbone: _Word | None
-    no_reference: bool | None
-    no_guard: bool | None
-    llm: _Word | Sequence[_Word] | None
-    base_url: _Word | None
-    key_variable: _Word | None
-    endpoints: _Word | None
-    concurrency: int | None
-    retries: int | None
-    timeout: float | str | None
-    input_price: float | str | None
-    output_price: float | str | None
-    archive: _Word | None
-    pilot: bool | None
-    dry_run: bool | None
-    rubric: _Word | None
-    samples: int | None
-    temperature: float | str | None
-    max_tokens: int | None
-    seed: int | None
-    per_aspect: bool | None
-    batch: int | None
-    examples: _Word | None
-    raw_csv: bool | None
-    prefix: _Word | None
-    fresh: bool | None
-    encoding: _Word | None
-    sheet: _Word | None
-    limit: int | None
-    shard: _Word | None
-    question: _Word | None
-    response: _Word | None
-    reference: _Word | None
-    context: _Word | None
-    id: _Word | None
-    keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
-    device: Literal["cpu", "cuda"] | None
-    threads: int | None
-    quiet: bool
-
-@overload
-def distill(*input: Any, output: _Path, **options: Unpack[_DistillOptions]) -> pathlib.Path: ...
-@overload
-def distill(*input: _Path, output: None = None, **options: Unpack[_DistillOptions]) -> list[dict[str, Any]]: ...  # type: ignore[overload-overlap]
-@overload
-def distill(rows: _Rows, /, *more: Any, output: None = None, **options: Unpack[_DistillOptions]) -> _Rows: ...
-
 class _EvalOptions(TypedDict, total=False):
     score: _Word | None
     label: Required[_Word]
