@@ -7,6 +7,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/environment.h"
+
 namespace repjudge {
 namespace {
 
@@ -121,6 +123,9 @@ void use_write_ahead_log(SQLite::Database& database) {
 }  // namespace
 
 SQLite::Database open_database(const std::filesystem::path& path) {
+  const std::filesystem::path folder = path.parent_path();
+  if (!folder.empty() && !std::filesystem::exists(folder) && folder / "" == data_folder() / "")
+    make_private_folder(folder);
   // Prompts hold the user's data, so a new archive is private. Where this fails, SQLite says why.
   ::mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
   SQLite::Database database(std::filesystem::absolute(path).string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,

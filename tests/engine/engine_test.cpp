@@ -62,6 +62,7 @@ void expect_a_batch_to_match_the_cpu(const ComputeOptions& options, double toler
   Random random(6);
   const std::vector<int32_t> preamble = random_tokens(70, random), lead = random_tokens(67, random);
   std::vector<Passage> passages;
+  passages.reserve(6);
   for (const size_t length : {1, 64, 300, 0, 65, 129}) {
     passages.push_back(
         passage_of(length % 2 == 0 ? lead : random_tokens(length / 2, random), random_tokens(length, random)));
