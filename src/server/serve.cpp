@@ -63,7 +63,7 @@ class Clients {
 
  private:
   // False if the system has no more threads to give.
-  bool start(std::shared_ptr<Socket> client) {
+  bool start(const std::shared_ptr<Socket>& client) {
     try {
       threads_.push_back(std::async(std::launch::async, [this, client]() mutable {
         // The future keeps this function, and must not keep the connection open with it.
