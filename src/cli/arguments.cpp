@@ -91,7 +91,7 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& n
   return nearest != names.end() && distance(*nearest) <= 2 ? fmt::format(" Did you mean {}?", *nearest) : "";
 }
 
-Request parse_arguments(std::string_view verb, const OptionList& options, const std::vector<std::string>& words) {
+Intent parse_arguments(std::string_view verb, const OptionList& options, const std::vector<std::string>& words) {
   const std::string advice = fmt::format("See `repjudge {} --help`.", verb);
   CLI::App app;
   app.allow_extras();
@@ -104,7 +104,7 @@ Request parse_arguments(std::string_view verb, const OptionList& options, const 
   try {
     app.parse(std::vector(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return Request::help;
+    return Intent::help;
   } catch (const CLI::ParseError& error) {
     fail(ErrorKind::usage, "{}. {}", error.what(), advice);
   }
@@ -122,7 +122,7 @@ Request parse_arguments(std::string_view verb, const OptionList& options, const 
            advice);
     }
   }
-  return Request::run;
+  return Intent::run;
 }
 
 }  // namespace repjudge

@@ -35,7 +35,7 @@ bool writes_rows_to_standard_output(const OptionList& options) {
 int run_verb(const Verb& verb, const std::vector<std::string>& words, Console& console) {
   bool json = false;
   const Call call = new_call(verb, json);
-  if (parse_arguments(verb.name, call.options, words) == Request::help) {
+  if (parse_arguments(verb.name, call.options, words) == Intent::help) {
     console.print(verb_help(verb, call.options));
     return 0;
   }

@@ -99,7 +99,7 @@ class Chooser {
   std::optional<std::string> generated_prefix(const std::string& column) const {
     constexpr std::string_view name = "response";
     if (!column.ends_with(name)) return std::nullopt;
-    const std::string prefix = column.substr(0, column.size() - name.size());
+    std::string prefix = column.substr(0, column.size() - name.size());
     if (std::ranges::count(table_.columns_within(reach_), prefix + "generation_flags") == 0) return std::nullopt;
     return prefix;
   }

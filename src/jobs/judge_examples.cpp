@@ -14,6 +14,7 @@ std::vector<WorkedExample> read_examples(const std::string& path, const Rubric& 
   const auto column = [&](const std::string& name) { return find_column(*table, name).value_or(name); };
   const std::string note = find_column(*table, "review_note").value_or(column("note"));
   std::vector<std::string> grades;
+  grades.reserve(rubric.aspects.size());
   for (const Aspect& aspect : rubric.aspects) grades.push_back(column(aspect.name + "_human"));
 
   std::vector<WorkedExample> examples;

@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
+#include <charconv>
 #include <set>
 
 #include "base/fail.h"
@@ -13,6 +12,7 @@
 #include "table/memory_table.h"
 #include "table/optional_value.h"
 #include "table/table_writer.h"
+#include "table/text.h"
 
 namespace repjudge {
 namespace {
@@ -28,12 +28,19 @@ std::string key_text(const Pick& pick, uint64_t seed, const Population& populati
 RowKey read_key(const std::string& text, const Population& population, FilledRow& row) {
   RowKey key;
   unsigned format = 0, file = 0;
-  char part = 0;
   uint64_t seed = 0;
-  const int read = std::sscanf(text.c_str(), " k%3u-%16" SCNx64 "-%10" SCNu32 "-%c%20" SCNu64 "-%4x", &format,
-                               &key.text, &key.repeat, &part, &seed, &file);
+  std::string_view rest = without_outer_blanks(text);
+  const auto take = [&](std::string_view mark, auto& number, int base) {
+    if (!rest.starts_with(mark)) return false;
+    const auto [end, error] = std::from_chars(rest.begin() + mark.size(), rest.end(), number, base);
+    rest = {end, rest.end()};
+    return error == std::errc();
+  };
+  const bool named = take("k", format, 10) && take("-", key.text, 16) && take("-", key.repeat, 10) && rest.size() > 2;
+  const char part = named ? rest[1] : '\0';
+  const bool whole = named && take(rest.substr(0, 2), seed, 10) && take("-", file, 16);
   if (format > 1) fail(ErrorKind::input, "{} was exported by a later release. Upgrade repjudge.", row.location);
-  if (read != 6) {
+  if (!whole) {
     fail(ErrorKind::input, "{}: \"{:.60}\" is not a {} as it was exported. Put it back, or delete the row.",
          row.location, text, key_column);
   }
@@ -45,6 +52,7 @@ RowKey read_key(const std::string& text, const Population& population, FilledRow
 std::vector<std::string> grade_columns(const Standard& standard) {
   if (standard.pairs) return {"winner_human"};
   std::vector<std::string> columns;
+  columns.reserve(standard.rubric.aspects.size());
   for (const Aspect& aspect : standard.rubric.aspects) columns.push_back(aspect.name + "_human");
   return columns;
 }

@@ -85,6 +85,7 @@ std::vector<Scorer::Row> Scorer::read(std::span<const std::string_view> rows, Co
   }
   const std::unique_ptr<RowBatch> batch = table->next(rows.size());
   std::vector<Row> examples;
+  examples.reserve(rows.size());
   for (size_t row = 0; row < rows.size(); ++row) examples.push_back(reader.read(*batch, row));
   return examples;
 }

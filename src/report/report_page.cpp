@@ -28,6 +28,7 @@ Estimate on_axis(const Measure& measure, const Estimate& estimate) {
 Drawing intervals_of(const std::vector<std::string>& names, const std::vector<Measure>& measures) {
   const bool corrected = std::ranges::any_of(measures, [](const Measure& measure) { return measure.labels > 0; });
   std::vector<IntervalRow> rows;
+  rows.reserve(measures.size());
   for (const Measure& measure : measures) {
     rows.push_back({names[rows.size()], {on_axis(measure, measure.machine), on_axis(measure, measure.corrected)}});
   }
@@ -104,6 +105,7 @@ void add_distributions(Page& page, const Findings& findings) {
 void add_groups(Page& page, const Grouping& grouping) {
   if (grouping.groups.empty()) return;
   std::vector<const std::pair<const std::string, Grouping::Group>*> groups;
+  groups.reserve(grouping.groups.size());
   for (const auto& group : grouping.groups) groups.push_back(&group);
   std::ranges::stable_sort(groups, std::greater(), [](const auto* group) { return group->second.rows; });
   groups.resize(std::min(groups.size(), shown_groups));

@@ -12,6 +12,7 @@ namespace {
 
 Drawing layer_plot(const Diagnostics& diagnostics) {
   std::vector<Series> series;
+  series.reserve(diagnostics.by_layer.size());
   for (const Curve& curve : diagnostics.by_layer) series.push_back({curve.name, curve.x, curve.y});
   return line_plot("Quality by layer and pooling", {"Layer"}, {diagnostics.layer_measure}, series);
 }
