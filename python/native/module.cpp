@@ -41,6 +41,7 @@ nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.s
 
 std::vector<std::string> words_of(const std::vector<nb::bytes>& words) {
   std::vector<std::string> texts;
+  texts.reserve(words.size());
   for (const nb::bytes& word : words) texts.push_back(text_of(word));
   return texts;
 }

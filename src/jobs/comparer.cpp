@@ -80,6 +80,7 @@ class ProbeComparer final : public Comparer {
     }
     const std::vector<Grade> grades = probe_->grade(sides, observer);
     std::vector<Comparison> comparisons;
+    comparisons.reserve(pairs.size());
     for (size_t i = 0; i < pairs.size(); ++i) {
       comparisons.push_back(decide(grades[2 * i], grades[2 * i + 1], is_identical_pair(pairs[i])));
     }

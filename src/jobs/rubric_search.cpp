@@ -106,8 +106,17 @@ std::vector<FoundRubric> candidates(const Search& search, const GradedOptions& o
       found.push_back({rubric_of(*load_probe(name)), "that of the built-in probe " + name});
     }
   }
+  std::optional<std::string> fitting;
   for (const std::string& toml : archived_rubrics(archive_path(options.archive))) {
     const Rubric rubric = parse_rubric(toml, "an archived rubric");
+    if (!search.fits(rubric)) continue;
+    // Reviews are filed under the rubric's name, so a guess would lose them.
+    if (fitting && *fitting != rubric.name) {
+      fail(ErrorKind::usage,
+           "the rubrics {} and {} have both been used, and both fit these grades. Name one with --rubric.", *fitting,
+           rubric.name);
+    }
+    fitting = rubric.name;
     found.push_back({rubric, rubric.name + ", from the archive"});
   }
   for (const std::string& name : embedded_names("rubrics")) found.push_back({load_rubric(name), name + ", built in"});

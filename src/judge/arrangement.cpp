@@ -43,7 +43,7 @@ std::vector<Arrangement> arrangements(std::span<const Aspect> aspects, size_t sa
       next = shuffled(order, attempt >= tries / 2, random);
     }
     all.push_back(std::move(next));
-    std::ranges::rotate(order, order.begin() + 1);
+    std::rotate(order.begin(), order.begin() + 1, order.end());
   }
   return all;
 }

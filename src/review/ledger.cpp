@@ -38,10 +38,15 @@ void Ledger::record(std::vector<Entry> entries) {
   std::vector<Decision> decisions;
   std::vector<uint64_t> random_texts;
   std::vector<Depth> depths;
+  int64_t latest = 0;
+  for (const auto& [key, earlier] : history_) latest = std::max<int64_t>(latest, earlier.back().id);
   for (auto& [decision, random, seed] : entries) {
     const Decision* last = find(decision.key);
     if (last != nullptr && last->human == decision.human && last->note == decision.note) continue;
-    if (last != nullptr && (last->human == decision.human || !last->human.complete())) decision.id = last->id;
+    // Finishing the latest decision is part of it. Going back to an older one is a step of its own, for undo.
+    if (last != nullptr && last->id == latest && (last->human == decision.human || !last->human.complete())) {
+      decision.id = last->id;
+    }
     if (random) random_texts.push_back(decision.key.text);
     if (seed && decision.human.any()) {
       depths.push_back({population_.fingerprint(), *seed, place_of(decision.key, *seed) + 1});

@@ -1,5 +1,6 @@
 #include "review/regression.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "stats/paired_test.h"
@@ -14,10 +15,10 @@ void Closeness::add(const Marks& judge, const Decision& decision, const Standard
   agreed += ours && theirs && ours->passed == theirs->passed;
 }
 
-Regression compare_runs(const std::vector<Decision>& bank, const Recheck& before, const Recheck& now,
-                        const Standard& standard) {
+Regression compare_runs(const std::vector<Decision>& bank, const Recheck& before, bool before_chose_the_bank,
+                        const Recheck& now, const Standard& standard) {
   Regression regression;
-  std::vector<double> differences;
+  std::vector<double> differences, where_it_was_right;
   for (const Decision& decision : bank) {
     const auto gap_in = [&](const Recheck& run) {
       const auto found = run.marks.find(decision.key.text);
@@ -30,9 +31,16 @@ Regression compare_runs(const std::vector<Decision>& bank, const Recheck& before
     regression.now.add(now.marks.at(decision.key.text), decision, standard);
     if (std::abs(*is - *was) < 1e-9) continue;
     differences.push_back(*is - *was);
+    if (gap_between(decision.machine, decision.human, standard).value_or(1) < 1e-9)
+      where_it_was_right.push_back(*is - *was);
     ++(*is > *was ? regression.worse : regression.better);
   }
   regression.p_value = paired_p_value(differences);
+  // Any change at all improves the bank's worst rows, which can hide the damage to the others. So those are tested
+  // alone too, and the two tests share the risk.
+  if (!before_chose_the_bank && !where_it_was_right.empty() && where_it_was_right.size() < differences.size()) {
+    regression.p_value = std::min(1.0, 2 * std::min(regression.p_value, paired_p_value(where_it_was_right)));
+  }
   return regression;
 }
 

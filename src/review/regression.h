@@ -25,8 +25,9 @@ struct Regression {
   bool dropped() const { return p_value <= 0.05; }
 };
 
-// Both runs are held against people's present grades.
-Regression compare_runs(const std::vector<Decision>& bank, const Recheck& before, const Recheck& now,
-                        const Standard& standard);
+// Both runs are held against people's present grades. `before_chose_the_bank` says that it is the run that people
+// reviewed.
+Regression compare_runs(const std::vector<Decision>& bank, const Recheck& before, bool before_chose_the_bank,
+                        const Recheck& now, const Standard& standard);
 
 }  // namespace repjudge

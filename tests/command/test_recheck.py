@@ -1,5 +1,7 @@
 """Corrections as the judge's examples, the bank, and `recheck`."""
 
+import re
+
 import pytest
 from support.chat_server import failure, scores
 from support.reviews import RUBRIC, answers, careful, filled, lenient, review_by_sheet, worth
@@ -128,3 +130,11 @@ def test_noise_is_no_drop_and_failures_are_no_scores(team):
 
 def test_without_a_bank(team):
     assert "repjudge review" in team.recheck(careful, expect=2).err
+
+
+def test_two_rubrics_that_fit_a_file_are_not_guessed_between(team, repjudge):
+    team.judge()
+    (repjudge.folder / "twin.toml").write_text(re.sub(r"\A\s*(name = .*)?", 'name = "twin"\n', RUBRIC))
+    repjudge("judge", "rows.jsonl", "-o", "other.jsonl", *team.server.flags, "--rubric", "twin.toml", "--samples", 1)
+    assert "--rubric" in repjudge("review", "in.jsonl", "--export", "sheet.csv", expect=2).err
+    repjudge("review", "in.jsonl", "--export", "sheet.csv", "--rubric", "mine.toml")

@@ -287,3 +287,21 @@ def test_reviews_that_the_first_release_stored_are_found(repjudge, root):
     database.close()
     done = repjudge("review", "in.jsonl", "--apply", "--archive", "old.sqlite", "-o", "out.jsonl", "--json")
     assert (done.summary["reviewed"], done.summary["random"], done.summary["skipped"]) == (4, 2, 0)
+
+
+def test_undo_takes_back_an_edit_of_an_earlier_row_and_nothing_else(repjudge):
+    repjudge.write_rows("in.jsonl", scored())
+    with served(repjudge, "in.jsonl") as page:
+        for index, note in [(0, ""), (1, ""), (0, "second thoughts")]:
+            page.ask("decide", index=index, scores=[2, 2], note=note)
+        assert page.ask("undo")["index"] == 0
+        assert page.ask("overview")["done"][:2] == [True, True] and page.ask("row", index=0)["note"] == ""
+
+
+def test_a_filtered_review_corrects_nothing(repjudge):
+    repjudge.write_rows("in.jsonl", scored())
+    review_by_sheet(repjudge, "in.jsonl", "--share", 0.5)
+    repjudge("filter", "reviewed.jsonl", "--min", 4, "-o", "kept.jsonl")
+    done = repjudge("review", "kept.jsonl", "--apply", "-o", "again.jsonl", "--json")
+    assert done.summary["random"] == 0 and "nothing is corrected" in done.err
+    assert {row["review_drawn_from"] for row in repjudge.read_rows("again.jsonl")} == {None, 100}

@@ -183,7 +183,7 @@ Summary recheck(const RecheckOptions& options, Observer& observer) {
   setup.report_examples(summary);
   if (before.run != 0) report_changes(summary, archive, before.run, now.run);
   add_to_json(summary, "baseline", before.run != 0 ? Json(before.run) : Json());
-  const Regression regression = compare_runs(bank, before, now, setup.standard());
+  const Regression regression = compare_runs(bank, before, !baseline, now, setup.standard());
   report_regression(summary, regression,
                     baseline ? fmt::format("run {}", before.run) : "the reviewed run's random part");
 

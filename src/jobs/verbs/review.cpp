@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <utility>
 
 #include "archive/run_log.h"
@@ -58,13 +59,16 @@ class ReviewJob {
         standard_(reader_.standard()),
         store_(archive_path(options.graded.archive), standard_) {
     std::vector<Entry> carried;
+    std::set<double> drawn_from;
     for_each_row(*table_, "Reading", observer_, [&](const RowBatch& batch, size_t at) {
       const GradedRow row = reader_.read(batch, at);
       const std::optional<RowKey> key = keys_.emplace_back(population_.add(row, standard_));
+      if (row.drawn_from) drawn_from.insert(*row.drawn_from);
       if (!key || (!row.human.any() && row.note.empty())) return;
       carried.push_back({decision_on(row, *key, row.human, row.note), row.drawn_from.has_value()});
     });
     if (population_.members().empty()) fail(ErrorKind::input, "{} has no rows to review.", table_->name());
+    rows_changed_ = std::ranges::any_of(drawn_from, [&](double rows) { return rows != population_.rows(); });
     ledger_.emplace(store_, population_);
     adopt(std::move(carried));
   }
@@ -180,6 +184,7 @@ class ReviewJob {
     const auto rows = rows_with([&](RowKey key) { return sheet.contains(key); });
     check_alignment(sheet, rows);
     std::vector<Entry> entries;
+    size_t replaced = 0;
     for (const auto& [key, filled] : sheet) {
       if (!filled.human.any() && filled.note.empty()) continue;
       Decision decision = decision_on(rows.at(key), key, filled.human, filled.note);
@@ -190,25 +195,34 @@ class ReviewJob {
         for (size_t i = 0; i < standard_.aspects(); ++i) {
           if (!decision.human.scores[i]) decision.human.scores[i] = saved->human.scores[i];
         }
+        replaced += saved->human.complete() && saved->human != decision.human;
       }
       entries.push_back({std::move(decision), filled.random, filled.seed});
     }
     lines_.push_back(fmt::format("Imported the {} of {} that were filled in.", with_commas(entries.size()),
                                  counted(sheet.size(), "row")));
+    if (replaced > 0) lines_.push_back(fmt::format("That replaced the saved grades of {}.", counted(replaced, "row")));
     ledger_->record(std::move(entries));
   }
 
   // Writes the rows, if there is a writer, and sums up.
   Summary finish(TableWriter* writer, Observer& observer) {
-    const RandomSample sample = ledger_->random_sample(options_.seed, drawn_[Part::random]);
+    const RandomSample sample =
+        rows_changed_ ? RandomSample() : ledger_->random_sample(options_.seed, drawn_[Part::random]);
+    if (rows_changed_) {
+      lines_.emplace_back(
+          "Rows were added or removed after an earlier review, so nothing is corrected. Review the whole scored file "
+          "instead.");
+    }
     Findings findings(standard_, {});
     table_->rewind();
     for_each_row(*table_, "Writing", observer, [&](const RowBatch& batch, size_t at) {
       GradedRow row = reader_.read(batch, at);
       const std::optional<RowKey> key = keys_.at(findings.rows);
       if (key) take_decision(row, ledger_->find(*key));
-      row.drawn_from = key && sample.rows.contains(*key) ? std::optional<double>(population_.rows()) : std::nullopt;
-      findings.add(row, row.drawn_from.has_value());
+      const bool in_sample = key && sample.rows.contains(*key);
+      if (!rows_changed_) row.drawn_from = in_sample ? std::optional<double>(population_.rows()) : std::nullopt;
+      findings.add(row, in_sample);
       if (writer != nullptr) writer->write(batch, at, reviewed_cells(row, standard_));
     });
     if (writer != nullptr) std::ranges::move(writer->finish(), std::back_inserter(lines_));
@@ -265,6 +279,7 @@ class ReviewJob {
   std::vector<std::optional<RowKey>> keys_;  // By row.
   std::optional<Ledger> ledger_;
   std::map<Part, uint64_t> drawn_;
+  bool rows_changed_ = false;  // Since a review drew its random part, which is then no sample of these rows.
   std::vector<std::string> lines_;
 };
 
