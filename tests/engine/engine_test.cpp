@@ -115,6 +115,7 @@ TEST_F(OneEngine, ALongRowIsTheAverageOfItsWindowsEachBehindTheLead) {
   const Reading second = read(passage_of(lead, {body.begin() + 1500, body.end()}));
 
   std::vector<float> expected;
+  expected.reserve(whole.width);
   for (size_t i = 0; i < whole.width; ++i) expected.push_back((first.pooled[i] + second.pooled[i]) / 2);
   EXPECT_LT(relative_error(whole.at(0, 0, 0), expected), 1e-6);
   EXPECT_EQ(whole.dropped_lead, 0);
