@@ -79,9 +79,9 @@ class JsonRows final : public TableReader {
     if (problem.empty() && !is_valid_utf8(raw)) problem = "the text is not UTF-8.";
     if (!problem.empty()) fail(ErrorKind::input, "{}: {}", place_of(name_, rows_.size()), problem);
 
-    DecodedRow& row = rows_.emplace_back(raw);
+    DecodedRow& row = rows_.emplace_back(DecodedRow{raw});
     for (const JsonMember& member : members) {
-      Field& field = row.fields.emplace_back(kept(unquoted(member.key, scratch_)));
+      Field& field = row.fields.emplace_back(Field{kept(unquoted(member.key, scratch_))});
       field.cell = cell_of(member.value, scratch_);
       field.cell.text = kept(field.cell.text);
       if (column_index_.add(field.name)) columns_.emplace_back(field.name);
