@@ -135,10 +135,10 @@ class Grower {
 
       const float middle = std::midpoint(split.low, split.high), threshold = middle < split.high ? middle : split.low;
       append_row(trees_.nodes, std::array<float, node_columns>{static_cast<float>(split.feature), threshold, 0});
-      const auto high = std::ranges::partition(
-          members, [&](uint32_t row) { return rows_.features(row, split.feature) <= threshold; });
-      stack.push_back({members.last(high.size()), node});
-      stack.push_back({members.first(members.size() - high.size())});
+      const auto is_low = [&](uint32_t row) { return rows_.features(row, split.feature) <= threshold; };
+      const size_t low = std::partition(members.begin(), members.end(), is_low) - members.begin();
+      stack.push_back({members.subspan(low), node});
+      stack.push_back({members.first(low)});
     }
   }
 

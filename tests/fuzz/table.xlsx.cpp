@@ -1,4 +1,4 @@
-// Seeds: tests/fuzz/seeds/workbook.txt tests/fuzz/seeds/*.xlsx
+// Seeds: tests/fuzz/seeds/workbook.txt
 #include <archive.h>
 #include <archive_entry.h>
 
