@@ -138,3 +138,15 @@ def test_two_rubrics_that_fit_a_file_are_not_guessed_between(team, repjudge):
     repjudge("judge", "rows.jsonl", "-o", "other.jsonl", *team.server.flags, "--rubric", "twin.toml", "--samples", 1)
     assert "--rubric" in repjudge("review", "in.jsonl", "--export", "sheet.csv", expect=2).err
     repjudge("review", "in.jsonl", "--export", "sheet.csv", "--rubric", "mine.toml")
+
+
+def test_mending_the_worst_rows_does_not_hide_damage_to_the_rest(team, repjudge):
+    def fooled_by_the_worst(request):
+        level = worth(request.part("response"))
+        return scores(request, 5 if level == 1 else level)
+
+    repjudge.write_rows("rows.jsonl", [row for row in answers(200) if worth(row["response"]) in (1, 3)])
+    type(team).script = staticmethod(fooled_by_the_worst)
+    team.review()
+    team.recheck(fooled_by_the_worst)
+    assert team.recheck(lambda request: scores(request, 1), expect=4).summary["dropped"]
