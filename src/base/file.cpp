@@ -182,6 +182,12 @@ std::string read_file(const fs::path& path) {
   return content;
 }
 
+std::string read_range(const File& file, uint64_t offset, size_t count) {
+  std::string bytes(count, '\0');
+  file.read_at(offset, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
 void write_file_atomically(const fs::path& path, std::string_view content) {
   AtomicFile atomic(path);
   atomic.file().write(content);

@@ -71,6 +71,7 @@ class AtomicFile {
 };
 
 std::string read_file(const std::filesystem::path& path);
+std::string read_range(const File& file, uint64_t offset, size_t count);
 void write_file_atomically(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace repjudge

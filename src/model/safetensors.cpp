@@ -18,12 +18,6 @@ constexpr int64_t largest_size = int64_t{1} << 60;
 
 using Extent = std::pair<uint64_t, uint64_t>;
 
-std::string read_bytes(const File& file, uint64_t offset, size_t count) {
-  std::string bytes(count, '\0');
-  file.read_at(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
-}
-
 std::optional<StoredType> stored_type(std::string_view name) {
   if (name == "F32") return StoredType::f32;
   if (name == "F16") return StoredType::f16;
@@ -68,8 +62,8 @@ void check_coverage(std::vector<Extent> extents, uint64_t data_size, const Json&
 SafetensorsFile::SafetensorsFile(const std::filesystem::path& path)
     : origin_(path.string()), file_(std::make_unique<File>(path)) {
   const uint64_t size = file_->size();
-  const uint64_t header_size = checked_header_size(read_bytes(*file_, 0, std::min<uint64_t>(size, 32)), size);
-  read_header(read_bytes(*file_, length_size, header_size), size, nullptr);
+  const uint64_t header_size = checked_header_size(read_range(*file_, 0, std::min<uint64_t>(size, 32)), size);
+  read_header(read_range(*file_, length_size, header_size), size, nullptr);
 }
 
 SafetensorsFile::SafetensorsFile(std::string_view bytes, std::string origin) : origin_(std::move(origin)) {

@@ -40,12 +40,6 @@ std::string checksum_of(std::string_view bytes) {
   return {reinterpret_cast<const char*>(&sum), sizeof(sum)};
 }
 
-std::string bytes_at(const File& file, uint64_t offset, size_t count) {
-  std::string bytes(count, '\0');
-  file.read_at(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
-}
-
 class ExclusiveLock {
  public:
   explicit ExclusiveLock(const File& file) : descriptor_(file.descriptor()) {
@@ -77,7 +71,7 @@ CachedReadings::CachedReadings(Backbone& backbone, const ReadingPlan& plan, std:
       blank_(blank_reading(backbone.checkpoint().config(), plan)) {
   std::unordered_map<std::string, uint64_t> stored;
   for (uint64_t offset = 0, size = fresh ? 0 : file_.size(); offset + record_size() <= size; offset += record_size()) {
-    stored[bytes_at(file_, offset, key_size)] = offset;
+    stored[read_range(file_, offset, key_size)] = offset;
   }
 
   std::vector<std::string> keys;
@@ -118,7 +112,7 @@ size_t CachedReadings::record_size() const {
 }
 
 bool CachedReadings::is_intact(uint64_t offset) const {
-  const std::string record = bytes_at(file_, offset, record_size());
+  const std::string record = read_range(file_, offset, record_size());
   return record.ends_with(checksum_of(std::string_view(record).substr(0, record.size() - checksum_size)));
 }
 
