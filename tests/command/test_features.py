@@ -48,6 +48,22 @@ def test_the_question_matters_unless_text_is_read_alone(repjudge):
         assert np.array_equal(first, second) == same
 
 
+def test_bare_text_is_as_close_to_f32_as_rows_behind_a_prompt(repjudge):
+    texts = ["Paris lies on the Seine.", "Seven eights are 56.", "No, I would not.", "def add(a, b): return a + b"]
+    texts += ["Boil it for ten minutes.", "我不知道。", "1. Open the lid.", "Sure! Here is a poem about rain."]
+    rows = [{"question": "Say something.", "response": text} for text in texts]
+    repjudge.write_rows("in.jsonl", rows)
+
+    def states(*options):
+        backbone = ["--backbone", "HuggingFaceTB/SmolLM2-135M-Instruct", "--layers", "14", "--pool", "max"]
+        repjudge("features", "in.jsonl", "-o", "out.safetensors", *backbone, *options)
+        return load_file(repjudge.folder / "out.safetensors")["layer14.max"]
+
+    for options in [[], ["--text", "response"]]:
+        exact = states("--dtype", "f32", *options)
+        assert np.sqrt(np.mean(((states(*options) - exact) / exact.std(axis=0)) ** 2)) < 0.2
+
+
 def test_attention_entropy_is_that_of_attending_to_the_tokens_so_far(repjudge):
     rows, path = [{"text": "7"}, {"text": "7305"}], repjudge.folder / "out.safetensors"
 

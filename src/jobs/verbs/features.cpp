@@ -65,6 +65,13 @@ FeatureRequest request_for(const std::vector<std::string>& names) {
   return request;
 }
 
+// int8 is accurate only behind a prompt, whose first tokens take the huge activations and are read in f32.
+ComputeOptions compute_for(const FeaturesOptions& options) {
+  ComputeOptions compute = options.compute;
+  if (!options.text.empty() && compute.dtype == "int8") compute.dtype = "bf16";
+  return compute;
+}
+
 // Decodes rows: the column of --text alone, or an example behind the fast recipe's prompt.
 class RowSource {
  public:
@@ -247,7 +254,7 @@ Summary features(const FeaturesOptions& options, Observer& observer) {
   FeatureRequest request = request_for(options.pool);
   const auto checkpoint = Checkpoint::open(options.backbone, "", observer);
   request.layers = layers_named(options.layers, checkpoint->config().layers);
-  Backbone backbone(checkpoint, request.layers.back(), options.compute);
+  Backbone backbone(checkpoint, request.layers.back(), compute_for(options));
 
   FeatureFile file(options.output, backbone, {source.prompt(), Spans::response, request}, options.fresh);
   while (const std::unique_ptr<RowBatch> batch = table->next(rows_per_read(options.compute))) {
