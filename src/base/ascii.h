@@ -5,6 +5,8 @@
 
 namespace repjudge {
 
+constexpr bool is_digit(char32_t c) { return c >= '0' && c <= '9'; }
+
 // Lowers A to Z and nothing else, whatever the locale.
 inline std::string ascii_lower(std::string_view text) {
   std::string lower(text);

@@ -17,7 +17,6 @@ void append_utf8(std::string& text, char32_t code);
 
 // The ASCII character that a full-width one stands for.
 constexpr char32_t narrow_form(char32_t c) { return c >= 0xFF01 && c <= 0xFF5E ? c - 0xFEE0 : c; }
-constexpr bool is_digit(char32_t c) { return c >= '0' && c <= '9'; }
 constexpr bool is_han(char32_t c) { return c >= 0x3400 && c <= 0x9FFF; }
 bool is_space(char32_t c);
 bool is_letter_or_digit(char32_t c);

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "base/ascii.h"
 #include "probe/text.h"
 
 namespace repjudge {
@@ -37,7 +38,6 @@ const Values scales = {{"hundred", 100}, {"thousand", 1e3}, {"million", 1e6}, {"
 const Values implied = {{"half", 2},   {"twice", 2}, {"double", 2},  {"triple", 3},
                         {"thrice", 3}, {"third", 3}, {"quarter", 4}, {"dozen", 12}};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 class Lexer {

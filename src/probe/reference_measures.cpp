@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "base/ascii.h"
 #include "probe/math_tokens.h"
 #include "probe/text.h"
 
@@ -40,7 +41,7 @@ Words letter_runs(const Words& words) {
 
 // The length of the separator at that place, or 0. The slash of 3/4 is none.
 size_t separator_at(std::string_view text, size_t place) {
-  const auto is_digit_at = [&](size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
+  const auto is_digit_at = [&](size_t at) { return at < text.size() && is_digit(text[at]); };
   if (text[place] == '/') return is_digit_at(place - 1) && is_digit_at(place + 1) ? 0 : 1;
   for (const std::string_view separator : {"|", " or ", "\",\"", "\", \"", "', '"}) {
     if (text.substr(place).starts_with(separator)) return separator.size();

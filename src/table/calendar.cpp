@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "base/ascii.h"
 #include "table/text.h"
 
 namespace repjudge {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "base/ascii.h"
 #include "table/row_batch.h"
 #include "table/text.h"
 

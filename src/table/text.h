@@ -30,7 +30,6 @@ size_t find_any(std::string_view text, size_t from, Bytes... bytes) {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 constexpr bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r'; }
 
 constexpr std::string_view without_outer_blanks(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/ascii.h"
 #include "base/fail.h"
 #include "table/header.h"
 #include "table/limits.h"
