@@ -52,18 +52,21 @@ class Clients {
 
 }  // namespace
 
-void serve_clients(Socket listener, Handler& handler, uint64_t max_body_bytes, const std::function<bool()>& stops) {
+void serve_clients(Socket listener, Handler& handler, uint64_t max_body_bytes, const std::function<bool()>& stops,
+                   const std::function<void()>& once_closed) {
   Clients clients(handler, max_body_bytes);
-  const Socket door = std::move(listener);  // It closes before the clients are waited for.
+  std::optional<Socket> door = std::move(listener);  // It closes before the clients are waited for.
   while (!stops()) {
-    if (auto client = door.accept(Clock::now() + kStopCheckInterval)) clients.admit(*std::move(client));
+    if (auto client = door->accept(Clock::now() + kStopCheckInterval)) clients.admit(*std::move(client));
   }
   // Clients in the backlog believe that they are connected, and may have sent a request.
   for (const auto end = Clock::now() + 1s; Clock::now() < end;) {
-    auto client = door.accept(Clock::now());
+    auto client = door->accept(Clock::now());
     if (!client) break;
     clients.admit(*std::move(client));
   }
+  door.reset();
+  once_closed();
 }
 
 }  // namespace repjudge::server

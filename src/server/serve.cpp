@@ -68,11 +68,9 @@ Summary serve(const ServeOptions& options, Observer& observer) {
   Api api(options, load_probes(options, observer), key, observer);
   listener.listen();
   observer.notice(fmt::format("Listening on {}", listener.url()));
-  serve_clients(std::move(listener), api, options.max_body_bytes, [&] {
-    const bool stops = observer.cancelled();
-    if (stops) observer.notice("Stopping, once the open requests are answered.");
-    return stops;
-  });
+  serve_clients(
+      std::move(listener), api, options.max_body_bytes, [&] { return observer.cancelled(); },
+      [&] { observer.notice("Stopping, once the open requests are answered."); });
   const uint64_t requests = api.metrics().requests(), rows = api.metrics().rows();
   return {.lines = {fmt::format("Answered {}, with {}.", counted(requests, "request"), counted(rows, "row"))},
           .json = fmt::format(R"({{"requests": {}, "rows": {}}})", requests, rows)};
