@@ -235,7 +235,9 @@ void DistillOptions::declare(OptionList& options) {
        {"save-probe", &save_probe, "Where to write the probe (default: the output's name and .probe)", "FILE"},
        {"backbone", &backbone, "A Hugging Face model, or its folder", "NAME"},
        {"no-reference", &no_reference, "Show reference answers to the LLM only, so that the probe needs none"},
-       {"no-guard", &no_guard, "Do not teach the probe to mark down filler, loops, echoes and pleas for a grade"}});
+       {"no-guard", &no_guard,
+        "Do not teach the probe to mark down filler, padding, loops, echoes, off-topic answers and pleas for a "
+        "grade"}});
   llm.declare(options);
   judging.declare(options);
   scoring.declare(options);

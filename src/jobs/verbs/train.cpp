@@ -86,7 +86,8 @@ void TrainOptions::declare(OptionList& options) {
                   {"backbone", &backbone, "A Hugging Face model, or its folder", "NAME"},
                   {"recipe", &recipe, "One pass for all aspects, or the search of Li et al.", "", {"fast", "paper"}},
                   {"no-reference", &no_reference, "Do not read reference answers, so that the probe needs none"},
-                  {"no-guard", &no_guard, "Do not learn to mark down filler, loops, echoes and pleas for a grade"},
+                  {"no-guard", &no_guard,
+                   "Do not learn to mark down filler, padding, loops, echoes, off-topic answers and pleas for a grade"},
                   {"fresh", &fresh, "Reuse no cached features"},
                   {"seed", &seed, "Decides the folds", "N"}});
   columns.declare(options);
