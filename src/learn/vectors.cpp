@@ -1,7 +1,9 @@
 #include "learn/vectors.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #ifdef __x86_64__
 #define WIDEST __attribute__((target_clones("avx512f", "avx2", "default")))
@@ -56,9 +58,14 @@ WIDEST void add_moments(std::span<const float> values, std::span<const float> or
 }
 
 double precise_dot(std::span<const float> a, std::span<const float> b) {
-  double sum = 0;
-  for (size_t i = 0; i < a.size(); ++i) sum += static_cast<double>(a[i]) * b[i];
-  return sum;
+  // Several sums, so that each addition need not wait for the last.
+  std::array<double, 8> sums = {};
+  size_t i = 0;
+  for (; i + sums.size() <= a.size(); i += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += static_cast<double>(a[i + lane]) * b[i + lane];
+  }
+  for (; i < a.size(); ++i) sums[0] += static_cast<double>(a[i]) * b[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 double softmax(std::span<double> scores) {
