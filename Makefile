@@ -43,8 +43,8 @@ bench: needs-bench configure-build
 	@$(BUILD) --target engine_speed bare_rate
 	$(PYTHON) bench/speed.py $(if $(DATA),--data $(DATA)) $(BENCH)
 
-gpu-kit: configure-build
-	@$(BUILD) --target engine_speed
+gpu-kit: configure-test
+	@$(BUILD) --target engine_speed engine_test
 	scripts/make_gpu_kit.sh
 
 clean:

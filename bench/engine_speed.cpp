@@ -1,5 +1,6 @@
 // Our side of speed.py. For each line {"preamble": [ids], "rows": [[ids], ...]} it prints the seconds that reading
 // took, and each row's mean state at DEPTH. A row starts with the preamble, which the mean leaves out.
+// With "shown": N, only the first N rows' states are printed.
 
 #include <chrono>
 #include <iostream>
@@ -30,7 +31,8 @@ int main(int argc, char** argv) try {
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 
     nlohmann::json result = {{"seconds", seconds.count()}};
-    for (const Reading& reading : readings) result["features"].push_back(reading.pooled);
+    for (const Reading& reading : std::span(readings).first(job.value("shown", readings.size())))
+      result["features"].push_back(reading.pooled);
     std::cout << result << '\n' << std::flush;
   }
 } catch (const std::exception& error) {

@@ -22,7 +22,7 @@ import json, sys
 sys.path.insert(0, sys.argv[1])
 import repjudge
 rows = [json.loads(line) for line in open(sys.argv[2], encoding="utf-8")]
-for row in repjudge.Probe.load(sys.argv[3], threads=int(sys.argv[4])).score_rows(rows):
+for row in repjudge.Probe.load(sys.argv[3], threads=int(sys.argv[4]), device=sys.argv[5]).score_rows(rows):
     print(json.dumps(row))
 """
 
@@ -32,27 +32,34 @@ def printed_rows(*words: object) -> list[dict[str, Any]]:
     return list(map(json.loads, printed.splitlines()))
 
 
+def flags_of(options: argparse.Namespace) -> list[str]:
+    return ["--probe", options.probe, "--threads", str(options.threads), "--device", options.device]
+
+
 def through_command(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
-    return printed_rows(COMMAND, "score", path, "--probe", options.probe, "--threads", options.threads)
+    return printed_rows(COMMAND, "score", path, *flags_of(options))
 
 
 def through_python(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
-    return printed_rows(sys.executable, "-c", PYTHON, ROOT / "build" / "python", path, options.probe, options.threads)
+    package = ROOT / "build" / "python"
+    return printed_rows(sys.executable, "-c", PYTHON, package, path, options.probe, options.threads, options.device)
 
 
 def through_server(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
-    words = [str(COMMAND), "serve", "--port", "0", "--probe", options.probe, "--threads", str(options.threads)]
+    words = [str(COMMAND), "serve", "--port", "0", *flags_of(options)]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = next(int(line.rsplit(":", 1)[1]) for line in server.stderr or () if line.startswith("Listening"))
 
-            def ask(row: bytes) -> dict[str, Any]:
+            def ask(rows: list[bytes]) -> list[dict[str, Any]]:
                 connection = http.client.HTTPConnection("127.0.0.1", port)
-                connection.request("POST", "/v1/score", row, {"Connection": "close"})
-                return json.load(connection.getresponse())
+                connection.request("POST", "/v1/score", b'{"rows": [%s]}' % b",".join(rows), {"Connection": "close"})
+                return json.load(connection.getresponse())["rows"]
 
+            lines, each = path.read_bytes().splitlines(), options.request_rows
             with ThreadPoolExecutor(options.clients) as pool:
-                return list(pool.map(ask, path.read_bytes().splitlines()))
+                replies = pool.map(ask, (lines[first : first + each] for first in range(0, len(lines), each)))
+                return [row for reply in replies for row in reply]
         finally:
             server.terminate()
             server.communicate()
@@ -74,7 +81,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="JSON Lines with question and response")
     parser.add_argument("--rows", type=int, default=256)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--clients", type=int, default=64, help="each sends one row a request")
+    parser.add_argument("--clients", type=int, default=64)
+    parser.add_argument("--request-rows", type=int, default=1)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--probe", default="reasoning")
     options = parser.parse_args()

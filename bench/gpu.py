@@ -1,4 +1,5 @@
-"""Checks the CUDA back end against f32 on the CPU, and times it beside PyTorch, on random-weight checkpoints.
+"""Runs the conformance suite on a GPU. Then, on random-weight checkpoints, checks the CUDA back end against f32 on the
+CPU, and times it beside PyTorch.
 
 It needs PyTorch and transformers, and no network. `make gpu-kit` puts it in a folder with everything else it needs.
 """
@@ -6,11 +7,13 @@ It needs PyTorch and transformers, and no network. `make gpu-kit` puts it in a f
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +25,9 @@ from peers.trunk import Trunk
 HERE = Path(__file__).resolve().parent
 VOCABULARY = 4096
 PREAMBLE = [11, 12, 13]
-CHECKED_ROWS = 48
+CHECKED_ROWS = 64
+TIMED_RUNS = 3
 LEAST_CORRELATION = 0.999
-PYTORCH_BATCH_TOKENS = 16384
 
 Rows = list[list[int]]
 
@@ -39,7 +42,7 @@ class Shape:
     key_heads: int
     head_size: int
 
-    def write_checkpoint(self, folder: Path) -> None:
+    def write_checkpoint(self, folder: Path, device: str) -> None:
         config = transformers.AutoConfig.for_model(
             self.family,
             vocab_size=VOCABULARY,
@@ -52,7 +55,8 @@ class Shape:
             max_position_embeddings=8192,
         )
         torch.manual_seed(0)
-        transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
+        with torch.device(device):
+            transformers.AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16).save_pretrained(folder)
         (folder / "tokenizer.json").write_text("{}")  # Rows are token ids.
 
     def operations(self, tokens: int) -> int:
@@ -76,43 +80,55 @@ def mixed_rows(count: int, median_length: int) -> Rows:
     return [PREAMBLE + random.choice(topic, length).tolist() for topic, length in zip(topics, lengths, strict=True)]
 
 
-def run_ours(kit: Path, checkpoint: Path, depth: int, device: str, rows: Rows, runs: int) -> tuple[float, np.ndarray]:
+def environment_for(kit: Path) -> dict[str, str]:
     # PyTorch's wheels bring cuBLASLt, so a machine without the toolkit has it there.
     nvidia = Path(torch.__file__).parent.parent / "nvidia"
     folders = [kit / "lib", *(path.parent for path in nvidia.rglob("libcublasLt.so*")), os.getenv("LD_LIBRARY_PATH")]
-    dtype, threads = "bf16" if device == "cuda" else "f32", len(os.sched_getaffinity(0))
+    libraries = ":".join(str(folder) for folder in folders if folder)
+    return os.environ | {"LD_LIBRARY_PATH": libraries, "REPJUDGE_PLUGINS": str(kit)}
+
+
+def conforms(kit: Path) -> bool:
+    words = [str(kit / "engine_test"), "--gtest_filter=*/cuda", "--gtest_brief=1"]
+    result = subprocess.run(words, cwd=kit, env=environment_for(kit), stdout=subprocess.PIPE, text=True, check=False)
+    print(result.stdout, flush=True)
+    return result.returncode == 0 and "[  PASSED  ] 0" not in result.stdout
+
+
+def run_ours(kit: Path, checkpoint: Path, depth: int, dtype: str, rows: Rows) -> tuple[float, np.ndarray]:
+    """The seconds that reading takes once warm, and the first rows' states. f32 is read once, on the CPU."""
+    device, runs = ("cpu", 1) if dtype == "f32" else ("cuda", 1 + TIMED_RUNS)
     output = subprocess.run(
-        [kit / "engine_speed", checkpoint, str(depth), dtype, str(threads), device],
-        input=(json.dumps({"preamble": PREAMBLE, "rows": rows}) + "\n") * runs,
-        env=os.environ | {"LD_LIBRARY_PATH": ":".join(str(folder) for folder in folders if folder)},
+        [kit / "engine_speed", checkpoint, str(depth), dtype, str(len(os.sched_getaffinity(0))), device],
+        input=(json.dumps({"preamble": PREAMBLE, "rows": rows, "shown": min(len(rows), CHECKED_ROWS)}) + "\n") * runs,
+        env=environment_for(kit),
         stdout=subprocess.PIPE,
         text=True,
         check=True,
     ).stdout
     replies = [json.loads(line) for line in output.splitlines()]
-    return min(reply["seconds"] for reply in replies), np.array(replies[0]["features"])
+    return statistics.median(reply["seconds"] for reply in replies[-TIMED_RUNS:]), np.array(replies[-1]["features"])
+
+
+def sorted_batches(rows: Rows, most_tokens: int) -> list[torch.Tensor]:
+    """They are padded on the right, with -1, which causal attention hides without a mask."""
+    rest, batches = sorted(rows, key=len, reverse=True), []
+    while rest:
+        count = max(1, most_tokens // len(rest[0]))
+        batch, rest = [torch.tensor(row) for row in rest[:count]], rest[count:]
+        batches.append(torch.nn.utils.rnn.pad_sequence(batch, batch_first=True, padding_value=-1))
+    return batches
 
 
 @torch.inference_mode()
-def time_pytorch(trunk: Callable[[torch.Tensor], torch.Tensor], rows: Rows, device: str) -> float:
-    """Length-sorted batches. They are padded on the right, which causal attention hides without a mask."""
-    rest, batches = sorted(rows, key=len, reverse=True), []
-    while rest:
-        count = max(1, PYTORCH_BATCH_TOKENS // len(rest[0]))
-        batch, rest = rest[:count], rest[count:]
-        ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row) for row in batch], batch_first=True, padding_value=-1)
-        batches.append(ids)
-
+def time_pytorch(trunk: Callable[[torch.Tensor], torch.Tensor], batches: list[torch.Tensor]) -> float:
     def mean_states(ids: torch.Tensor) -> torch.Tensor:
         real = (ids >= 0).unsqueeze(-1)
         return (trunk(ids.clamp(min=0)) * real).sum(1, dtype=torch.float32) / real.sum(1)
 
-    def seconds() -> float:
-        start = time.perf_counter()
-        torch.cat([mean_states(ids.to(device, non_blocking=True)) for ids in batches]).cpu()
-        return time.perf_counter() - start
-
-    return min(seconds() for _ in range(3))
+    start = time.perf_counter()
+    torch.cat([mean_states(ids) for ids in batches]).cpu()
+    return time.perf_counter() - start
 
 
 def worst_correlation(features: np.ndarray, exact: np.ndarray) -> float:
@@ -123,24 +139,36 @@ def worst_correlation(features: np.ndarray, exact: np.ndarray) -> float:
 
 def check_and_time(name: str, arguments: argparse.Namespace, checkpoint: Path) -> bool:
     shape, rows = SHAPES[name], mixed_rows(arguments.rows, arguments.median_length)
-    shape.write_checkpoint(checkpoint)
-    seconds, features = run_ours(arguments.kit, checkpoint, shape.depth, "cuda", rows, runs=3)
-    _, exact = run_ours(arguments.kit, checkpoint, shape.depth, "cpu", rows[:CHECKED_ROWS], runs=1)
-    correlation = worst_correlation(features[:CHECKED_ROWS], exact)
-    teraflops = sum(shape.operations(len(row) - len(PREAMBLE)) for row in rows) / seconds / 1e12
-    share = teraflops / arguments.peak
-    print(f"{name}, {shape.depth} layers, {len(rows)} rows, {sum(map(len, rows))} tokens")
-    print(f"  scores correlate {correlation:.5f} with f32 on the CPU (at least {LEAST_CORRELATION} is needed)")
-    print(f"  repjudge: {len(rows) / seconds:,.0f} rows/s, {teraflops:.0f} TFLOP/s, {share:.0%} of peak")
+    shape.write_checkpoint(checkpoint, arguments.pytorch_device)
+    print(f"{name}, {shape.depth} layers, {len(rows)} rows, {sum(map(len, rows))} tokens", flush=True)
+    ours = {dtype: run_ours(arguments.kit, checkpoint, shape.depth, dtype, rows) for dtype in ("int8", "bf16")}
 
     trunk = Trunk(checkpoint, shape.depth, torch.bfloat16).to(arguments.pytorch_device)
-    for mode in arguments.pytorch:
-        model = torch.compile(trunk, dynamic=True) if mode == "compiled" else trunk
-        theirs = time_pytorch(model, rows, arguments.pytorch_device)
+    models = {mode: torch.compile(trunk, dynamic=True) if mode == "compiled" else trunk for mode in arguments.pytorch}
+    batches = [ids.to(arguments.pytorch_device) for ids in sorted_batches(rows, arguments.pytorch_batch)]
+    # Nothing is timed while the CPU reads and PyTorch compiles and warms up.
+    with ThreadPoolExecutor() as pool:
+        exact = pool.submit(run_ours, arguments.kit, checkpoint, shape.depth, "f32", rows[:CHECKED_ROWS])
+        for model in models.values():
+            time_pytorch(model, batches)
+    theirs = {
+        mode: statistics.median(time_pytorch(model, batches) for _ in range(TIMED_RUNS))
+        for mode, model in models.items()
+    }
+
+    for mode, seconds in theirs.items():
+        print(f"  PyTorch bf16, {mode}: {len(rows) / seconds:,.0f} rows/s")
+    operations = sum(shape.operations(len(row) - len(PREAMBLE)) for row in rows)
+    correlations = {dtype: worst_correlation(features, exact.result()[1]) for dtype, (_, features) in ours.items()}
+    for dtype, (seconds, _) in ours.items():
+        ratios = ", ".join(f"{other / seconds:.2f}x {mode}" for mode, other in theirs.items())
         print(
-            f"  PyTorch bf16, {mode}: {len(rows) / theirs:,.0f} rows/s; repjudge is {theirs / seconds:.2f}x", flush=True
+            f"  repjudge {dtype}: {len(rows) / seconds:,.0f} rows/s, {ratios}; "
+            f"{operations / seconds / 1e12 / arguments.peak:.0%} of the bf16 peak; "
+            f"scores correlate {correlations[dtype]:.5f} with f32 on the CPU",
+            flush=True,
         )
-    return correlation >= LEAST_CORRELATION
+    return all(correlation >= LEAST_CORRELATION for correlation in correlations.values())
 
 
 def main() -> int:
@@ -152,16 +180,18 @@ def main() -> int:
     add("--median-length", type=int, default=280, help="in tokens")
     add("--peak", type=float, default=989, help="the card's dense bf16 TFLOP/s; the default is an H100 SXM's")
     add("--pytorch", nargs="+", choices=["eager", "compiled"], default=["eager", "compiled"], help="ways to run it")
+    add("--pytorch-batch", type=int, default=16384, help="tokens in one of its batches, padding included")
     add("--pytorch-device", default="cuda", help="cpu tries this script out without a GPU")
     arguments = parser.parse_args()
     if arguments.pytorch_device == "cuda":
         if not torch.cuda.is_available():
             raise SystemExit("PyTorch sees no GPU. Run this on a machine where nvidia-smi shows one.")
         print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    passed = []
+    passed = [conforms(arguments.kit)]
     for name in arguments.shapes:
         with tempfile.TemporaryDirectory() as folder:
             passed.append(check_and_time(name, arguments, Path(folder)))
+    print("All checks passed." if all(passed) else f"FAILED: a test, or a correlation under {LEAST_CORRELATION}.")
     return 0 if all(passed) else 1
 
 

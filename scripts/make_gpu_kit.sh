@@ -9,10 +9,11 @@ fi
 
 kit=dist/gpu-kit
 rm -rf $kit
-mkdir -p $kit/lib $kit/peers
-cp build/bench/engine_speed build/repjudge_cuda.so bench/gpu.py $kit
+mkdir -p $kit/lib $kit/peers $kit/tests/data
+cp -r tests/data/models $kit/tests/data
+cp build/bench/engine_speed build/tests/engine_test build/repjudge_cuda.so bench/gpu.py $kit
 cp bench/peers/{__init__,models,trunk}.py $kit/peers
 # The C and C++ runtimes must be the machine's own, since its driver is built for them.
-ldd build/bench/engine_speed | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|resolv|gcc_s|stdc\+\+)\.so/ { print $3 }' |
-  xargs cp -L -t $kit/lib
+ldd build/tests/engine_test $kit/engine_speed | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|resolv|gcc_s|stdc\+\+)\.so/ { print $3 }' |
+  sort -u | xargs cp -L -t $kit/lib
 echo "$(du -sh $kit): copy it to the GPU machine, and run python gpu-kit/gpu.py"

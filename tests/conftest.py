@@ -36,6 +36,9 @@ class Command:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "REPJUDGE_"))}
         self.env["REPJUDGE_HOME"] = str(folder / ".home")
 
+    def emulate_gpu(self):
+        self.env["REPJUDGE_PLUGINS"] = str(COMMAND.parent / "tests/engine/emulator/emulated-hopper")
+
     def start(self, *arguments, env=None, **options):
         streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(

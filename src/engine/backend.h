@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,17 @@ struct OutOfDeviceMemory : Error {
   OutOfDeviceMemory()
       : Error(ErrorKind::system, "the GPU is out of memory. Free some, use a smaller backbone, or use --device cpu.") {}
 };
+
+// Numbers that a device may still be computing. Calling it waits for them, and they last as long as it does. Any thread
+// may call it, whatever the back end does meanwhile.
+template <class T>
+using Pending = std::function<std::span<const T>()>;
+
+template <class T>
+std::vector<T> copy_of(const Pending<T>& pending) {
+  const std::span<const T> numbers = pending();
+  return {numbers.begin(), numbers.end()};
+}
 
 // The steps of a forward pass on one device. A back end owns its weights and its scratch: the residual stream of a
 // whole batch, one block's keys and values, and what passes between the steps of one slice.
@@ -43,10 +55,10 @@ class Backend {
 
   // Pools the residual stream over ranges of the batch's tokens, none empty: [range][pooling][hidden]. A mean is left
   // as a sum, so that ranges can be joined.
-  virtual void pool(std::span<const TokenSpan> ranges, std::span<const Pooling> poolings, std::vector<float>& out) = 0;
+  virtual Pending<float> pool(std::span<const TokenSpan> ranges, std::span<const Pooling> poolings) = 0;
 
   // The last block's attention entropy, in nats: [token][head].
-  virtual std::span<const float> entropy() = 0;
+  virtual Pending<float> entropy() = 0;
 };
 
 }  // namespace repjudge

@@ -13,8 +13,8 @@ namespace {
 // Every block runs the same kernels, so a few are enough.
 constexpr int kBlocks = 3;
 
-// bf16 gives under 0.02, and a wrong kernel gives about 1.
-constexpr double kTolerance = 0.05;
+// Rounding gives under 0.02 in bf16 and under 0.08 in int8. A wrong kernel gives about 1.
+constexpr double tolerance_of(Precision precision) { return precision == Precision::int8 ? 0.15 : 0.05; }
 
 struct Results {
   std::vector<float> tokens, pooled, entropy;
@@ -25,13 +25,11 @@ Results results_on(Backend& backend, const StoredModel& model, const Batch& batc
   for (size_t token = 0; token < each_token.size(); ++token) each_token[token] = {token, token + 1};
   const FeatureRequest request{.layers = {std::min<int>(kBlocks, model.blocks.size())}, .attention_entropy = true};
   Results results;
-  const auto take = [&](size_t /*place*/) {
-    backend.pool(each_token, request.poolings, results.tokens);
-    backend.pool(std::array{TokenSpan{10, batch.tokens.size()}},
-                 std::array{Pooling::mean, Pooling::last, Pooling::min, Pooling::max}, results.pooled);
-    if (model.blocks.empty()) return;
-    const std::span<const float> entropy = backend.entropy();
-    results.entropy.assign(entropy.begin(), entropy.end());
+  const auto take = [&] {
+    results.tokens = copy_of(backend.pool(each_token, request.poolings));
+    results.pooled = copy_of(backend.pool(std::array{TokenSpan{10, batch.tokens.size()}},
+                                          std::array{Pooling::mean, Pooling::last, Pooling::min, Pooling::max}));
+    if (!model.blocks.empty()) results.entropy = copy_of(backend.entropy());
   };
   run_forward(backend, model, batch, request, take, observer);
   return results;
@@ -53,9 +51,10 @@ double relative_error(std::span<const float> got, std::span<const float> expecte
 
 }  // namespace
 
-void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, Observer& observer) {
-  // A prefix, a parent, and a child that is longer than a block of keys.
-  const std::vector<int32_t> tokens = arbitrary_tokens(model.config(), 100);
+void cross_check(Backend& suspect, Precision precision, Backend& trusted, const StoredModel& model,
+                 Observer& observer) {
+  // A prefix, a parent, and a child that is longer than a tile of queries or of a product.
+  const std::vector<int32_t> tokens = arbitrary_tokens(model.config(), 160);
   Prefix prefix;
   extend_prefix(trusted, model, std::span(tokens).first(3), prefix, observer);
   Batch batch{.prefix = &prefix};
@@ -67,7 +66,7 @@ void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, O
   for (const double error :
        {relative_error(got.tokens, expected.tokens, width), relative_error(got.pooled, expected.pooled, width),
         relative_error(got.entropy, expected.entropy, expected.entropy.size())}) {
-    if (error < kTolerance) continue;
+    if (error < tolerance_of(precision)) continue;
     fail(ErrorKind::system,
          "the GPU and the CPU disagree on a test input (relative error {:.3f}), so the GPU's scores cannot be trusted. "
          "Use --device cpu, and report this with the output of nvidia-smi.",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/product_kernels.h"
 #include "engine/backend.h"
 #include "engine/weights.h"
 #include "repjudge/observer.h"
@@ -7,6 +8,6 @@
 namespace repjudge {
 
 // Reads a short input on both back ends, and fails if `suspect` strays further from `trusted` than bf16 explains.
-void cross_check(Backend& suspect, Backend& trusted, const StoredModel& model, Observer& observer);
+void cross_check(Backend& suspect, Precision precision, Backend& trusted, const StoredModel& model, Observer& observer);
 
 }  // namespace repjudge

@@ -3,20 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <mutex>
 #include <stdexcept>
 
 #include "base/fail.h"
 #include "engine/cpu/cpu_backend.h"
 #include "engine/cross_check.h"
 #include "engine/cuda/cuda_backend.h"
+#include "engine/cuda/open_device.h"
 #include "engine/forward.h"
 #include "engine/gatherer.h"
 
 namespace repjudge {
 namespace {
 
-// Raise it with any change to the bits of a reading: caches and journals are keyed by it.
-constexpr int kArithmeticVersion = 1;
+// Raise these with any change to the bits of a reading: caches and journals are keyed by them.
+constexpr int kCpuArithmeticVersion = 1, kGpuArithmeticVersion = 2;
 
 // Past this, attention costs more than the rest of a small model, and longer windows add little to a pooled state.
 constexpr size_t kLongestWindow = 8192;
@@ -27,15 +29,16 @@ constexpr size_t kExactTokens = 16;
 bool on_gpu(const ComputeOptions& options) {
   if (options.device == "cpu") return false;
   if (options.device != "cuda") fail(ErrorKind::usage, "--device is \"{}\". Give cpu or cuda.", options.device);
-  if (options.dtype == "f32") fail(ErrorKind::usage, "--device cuda computes in bf16. For f32, use --device cpu.");
+  if (options.dtype == "f32")
+    fail(ErrorKind::usage, "--device cuda computes in int8 or bf16. For f32, use --device cpu.");
   return true;
 }
 
-Precision precision_of(const ComputeOptions& options) {
-  if (options.dtype == "int8") return Precision::int8;
-  if (options.dtype == "bf16") return Precision::bf16;
-  if (options.dtype == "f32") return Precision::f32;
-  fail(ErrorKind::usage, "--dtype is \"{}\". Give int8, bf16 or f32.", options.dtype);
+Precision precision_named(const std::string& dtype) {
+  if (dtype == "int8") return Precision::int8;
+  if (dtype == "bf16") return Precision::bf16;
+  if (dtype == "f32") return Precision::f32;
+  fail(ErrorKind::usage, "--dtype is \"{}\". Give int8, bf16 or f32.", dtype);
 }
 
 bool all_finite(std::span<const float> numbers) {
@@ -49,6 +52,7 @@ struct Engine::State {
   ThreadPool threads;
   std::unique_ptr<Backend> backend;
   std::map<std::vector<int32_t>, Prefix> prefixes;
+  std::mutex backend_turn;  // Also guards the prefixes.
 
   void check_tokens(std::span<const int32_t> tokens) const {
     for (const int32_t token : tokens) {
@@ -73,14 +77,14 @@ struct Engine::State {
     return make_cpu_backend(model, Precision::f32, threads, observer);
   }
 
-  template <class Work>
-  auto in_smaller_batches_if_need_be(Work work) {
-    for (;;) {
-      try {
-        return work();
-      } catch (const OutOfDeviceMemory&) {
-        if (!backend->shrink()) throw;
-      }
+  // False if the work must be done again, now that batches are smaller.
+  bool fits_memory(const std::function<void()>& work) {
+    try {
+      work();
+      return true;
+    } catch (const OutOfDeviceMemory&) {
+      if (!backend->shrink()) throw;
+      return false;
     }
   }
 
@@ -99,13 +103,16 @@ Engine::Engine(std::shared_ptr<const Checkpoint> checkpoint, int depth, const Co
                Observer& observer)
     : state_(new State{StoredModel(std::move(checkpoint), depth), ThreadPool(options.threads)}) {
   State& state = *state_;
+  const Precision precision = precision_named(dtype_used(options));
   if (!on_gpu(options)) {
-    state.backend = make_cpu_backend(state.model, precision_of(options), state.threads, observer);
+    state.backend = make_cpu_backend(state.model, precision, state.threads, observer);
     return;
   }
-  state.backend = make_cuda_backend(state.model, state.threads, observer);
-  state.in_smaller_batches_if_need_be(
-      [&] { cross_check(*state.backend, *state.exact_backend(observer), state.model, observer); });
+  state.backend = make_cuda_backend(state.model, precision, state.threads, observer);
+  const auto check = [&] {
+    cross_check(*state.backend, precision, *state.exact_backend(observer), state.model, observer);
+  };
+  while (!state.fits_memory(check)) continue;
 }
 
 Engine::~Engine() = default;
@@ -126,16 +133,20 @@ std::vector<Reading> Engine::read(std::span<const int32_t> preamble, std::span<c
   }
 
   const size_t window = state_->window(preamble.size());
-  std::vector<Reading> readings = state_->in_smaller_batches_if_need_be([&] {
-    Gatherer gatherer(passages, request, model.config());
+  std::optional<Gatherer> gatherer(std::in_place, passages, request, model.config());
+  std::unique_lock turn(state_->backend_turn);
+  const auto queue_batches = [&] {
     const Prefix& prefix = state_->prefix_for(preamble, observer);
     pack_passages(passages, prefix, window, backend.batch_tokens(), [&](const PackedBatch& packed) {
-      gatherer.start(packed);
-      run_forward(
-          backend, model, packed.batch, request, [&](size_t place) { gatherer.take(backend, place); }, observer);
+      gatherer->start(packed);
+      run_forward(backend, model, packed.batch, request, [&] { gatherer->take(backend); }, observer);
     });
-    return std::move(gatherer).finish();
-  });
+  };
+  while (!state_->fits_memory(queue_batches)) gatherer.emplace(passages, request, model.config());
+  // Another caller queues its batches while a GPU finishes these.
+  turn.unlock();
+
+  std::vector<Reading> readings = std::move(*gatherer).finish();
   for (const Reading& reading : readings) {
     if (all_finite(reading.pooled) && all_finite(reading.entropy)) continue;
     fail(ErrorKind::model, "{} gave NaN or infinity in its hidden states. Check its weights with transformers.",
@@ -148,15 +159,23 @@ size_t Engine::lead_room(size_t preamble_tokens, size_t body_tokens) const {
   return lead_room_in(state_->window(preamble_tokens), body_tokens);
 }
 
-ThreadPool& Engine::threads() { return state_->threads; }
+void Engine::check(const ComputeOptions& options) {
+  on_gpu(options);
+  precision_named(options.dtype);
+}
+
+std::string Engine::dtype_used(const ComputeOptions& options) {
+  check(options);
+  return on_gpu(options) && !open_device()->has_int8() ? "bf16" : options.dtype;
+}
 
 std::string Engine::arithmetic(const ComputeOptions& options) {
-  if (on_gpu(options)) return fmt::format("cuda bf16 v{}", kArithmeticVersion);
+  const std::string dtype = dtype_used(options);
+  if (on_gpu(options)) return fmt::format("cuda {} v{}", dtype, kGpuArithmeticVersion);
   // Native bf16 products matter only to that precision.
-  const InstructionSet set = precision_of(options) == Precision::bf16
-                                 ? chosen_instruction_set()
-                                 : std::min(chosen_instruction_set(), InstructionSet::avx512);
-  return fmt::format("{} {} {} v{}", options.device, name_of(set), options.dtype, kArithmeticVersion);
+  const InstructionSet set =
+      dtype == "bf16" ? chosen_instruction_set() : std::min(chosen_instruction_set(), InstructionSet::avx512);
+  return fmt::format("{} {} {} v{}", options.device, name_of(set), dtype, kCpuArithmeticVersion);
 }
 
 }  // namespace repjudge

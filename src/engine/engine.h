@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "compute/thread_pool.h"
 #include "engine/reading.h"
 #include "model/checkpoint.h"
 #include "repjudge/common_options.h"
@@ -13,8 +12,8 @@
 
 namespace repjudge {
 
-// Turns token ids into pooled hidden states. On the CPU, a passage's reading is the same bits whatever is read beside
-// it, in any order, on any number of threads. One thread at a time may use an engine.
+// Turns token ids into pooled hidden states. A passage's reading is the same bits whatever is read beside it, in any
+// order, on any number of threads, unless a GPU computes it in bf16. Threads may read at once.
 class Engine {
  public:
   // Loads only the first `depth` blocks: the deepest layer that will be asked for.
@@ -31,10 +30,11 @@ class Engine {
   // The longest lead that is kept whole beside a body of this length. A longer one loses its oldest tokens.
   size_t lead_room(size_t preamble_tokens, size_t body_tokens) const;
 
-  // The engine's threads, for work between reads, such as tokenizing.
-  ThreadPool& threads();
-
-  // Names all that decides a reading's bits but the checkpoint and the tokens. It needs no loaded engine.
+  // Refuses wrong options, without touching a device.
+  static void check(const ComputeOptions& options);
+  // The precision that the device will use: a GPU without int8 uses bf16.
+  static std::string dtype_used(const ComputeOptions& options);
+  // Names all that decides a reading's bits but the checkpoint and the tokens.
   static std::string arithmetic(const ComputeOptions& options);
 
  private:

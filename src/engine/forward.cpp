@@ -22,17 +22,16 @@ void run_block(Backend& backend, int block, std::span<const Slice> slices, bool 
 }  // namespace
 
 void run_forward(Backend& backend, const StoredModel& model, const Batch& batch, const FeatureRequest& request,
-                 const std::function<void(size_t)>& at_layer, Observer& observer) {
+                 const std::function<void()>& at_layer, Observer& observer) {
   const std::vector<Slice> slices = slices_of(batch, backend.slice_tokens());
   backend.embed(batch);
   int blocks_run = 0;
-  for (size_t place = 0; place < request.layers.size(); ++place) {
-    const int layer = request.layers[place];
+  for (const int layer : request.layers) {
     for (; blocks_run < layer; ++blocks_run) {
       run_block(backend, blocks_run, slices, request.attention_entropy && blocks_run + 1 == layer, nullptr, observer);
     }
     if (layer == model.config().layers) backend.normalize_residual();
-    at_layer(place);
+    at_layer();
   }
 }
 
@@ -50,6 +49,13 @@ void extend_prefix(Backend& backend, const StoredModel& model, std::span<const i
     run_block(backend, static_cast<int>(block), slices, false, &longer.projections[block], observer);
   }
   prefix = std::move(longer);
+}
+
+void read_balancing_sample(Backend& backend, const StoredModel& model, Observer& observer) {
+  // A model's large channels are large whatever it reads, so arbitrary tokens serve as well as text does.
+  constexpr int kSampleTokens = 24;
+  Prefix unused;
+  extend_prefix(backend, model, arbitrary_tokens(model.config(), kSampleTokens), unused, observer);
 }
 
 }  // namespace repjudge

@@ -20,47 +20,60 @@ Gatherer::Gatherer(std::span<const Passage> passages, const FeatureRequest& requ
 }
 
 void Gatherer::start(const PackedBatch& packed) {
-  packed_ = &packed;
+  if (awaited_.size() == 2) fold_oldest();
+  AwaitedBatch& awaited = awaited_.emplace_back();
   ranges_.clear();
-  owners_.clear();
   for (const auto& [passage, index, first_token] : packed.placements) {
     const Segment& segment = packed.batch.segments[index];
+    awaited.placed.push_back({passage, {segment.first, segment.first + segment.length}});
     if (!segment.parent) readings_[passage].dropped_lead = first_token;
     for (size_t span = 0; span < passages_[passage].spans.size(); ++span) {
       const size_t begin = std::max(passages_[passage].spans[span].begin, first_token);
       const size_t end = std::min(passages_[passage].spans[span].end, first_token + segment.length);
       if (begin >= end) continue;
       ranges_.push_back({segment.first + begin - first_token, segment.first + end - first_token});
-      owners_.push_back({passage, span, span_tokens_[passage][span] == 0});
+      awaited.owners.push_back({passage, span, span_tokens_[passage][span] == 0});
       span_tokens_[passage][span] += end - begin;
     }
   }
 }
 
-void Gatherer::take(Backend& backend, size_t place) {
-  backend.pool(ranges_, request_.poolings, pooled_);
-  const float* part = pooled_.data();
-  for (const Owner& owner : owners_) {
+void Gatherer::take(Backend& backend) {
+  AwaitedBatch& awaited = awaited_.back();
+  const bool has_entropy = request_.attention_entropy && request_.layers[awaited.pooled.size()] > 0;
+  awaited.pooled.push_back(backend.pool(ranges_, request_.poolings));
+  awaited.entropy.push_back(has_entropy ? backend.entropy() : nullptr);
+}
+
+void Gatherer::fold_oldest() {
+  const AwaitedBatch& awaited = awaited_.front();
+  for (size_t place = 0; place < awaited.pooled.size(); ++place) {
+    fold_pooled(awaited.owners, place, awaited.pooled[place]().data());
+    if (awaited.entropy[place]) fold_entropy(awaited.placed, place, awaited.entropy[place]().data());
+  }
+  awaited_.pop_front();
+}
+
+void Gatherer::fold_pooled(std::span<const Owner> owners, size_t place, const float* parts) {
+  for (const Owner& owner : owners) {
     Reading& reading = readings_[owner.passage];
-    for (size_t pooling = 0; pooling < reading.pooling_count; ++pooling, part += reading.width) {
-      pool_into(&reading.pooled[reading.offset(place, owner.span, pooling)], part, reading.width,
+    for (size_t pooling = 0; pooling < reading.pooling_count; ++pooling, parts += reading.width) {
+      pool_into(&reading.pooled[reading.offset(place, owner.span, pooling)], parts, reading.width,
                 owner.opens_span ? Pooling::last : request_.poolings[pooling]);
     }
   }
-  if (request_.attention_entropy && request_.layers[place] > 0) take_entropy(backend, place);
 }
 
-void Gatherer::take_entropy(Backend& backend, size_t place) {
-  const std::span<const float> entropy = backend.entropy();
-  for (const Placement& placement : packed_->placements) {
-    const Segment& segment = packed_->batch.segments[placement.segment];
-    for (size_t token = segment.first; token < segment.first + segment.length; ++token) {
-      pool_into(&readings_[placement.passage].entropy[place * heads_], &entropy[token * heads_], heads_, Pooling::mean);
+void Gatherer::fold_entropy(std::span<const PassageTokens> placed, size_t place, const float* entropy) {
+  for (const auto& [passage, tokens] : placed) {
+    for (size_t token = tokens.begin; token < tokens.end; ++token) {
+      pool_into(&readings_[passage].entropy[place * heads_], &entropy[token * heads_], heads_, Pooling::mean);
     }
   }
 }
 
 std::vector<Reading> Gatherer::finish() && {
+  while (!awaited_.empty()) fold_oldest();
   const auto average = [](std::span<float> sums, size_t count) {
     for (float& sum : sums) sum /= static_cast<float>(std::max<size_t>(count, 1));
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <span>
 #include <vector>
 
@@ -9,14 +10,16 @@
 
 namespace repjudge {
 
-// Builds each passage's reading from the pooled states of its parts, which may come in different batches.
+// Builds each passage's reading from the pooled states of its parts, which may come in different batches. It waits for
+// a batch's states only once the next is queued, so that a GPU always has work.
 class Gatherer {
  public:
   Gatherer(std::span<const Passage> passages, const FeatureRequest& request, const ModelConfig& config);
 
   void start(const PackedBatch& packed);
-  // Takes the states that the back end holds now. `place` is their layer's place in the request.
-  void take(Backend& backend, size_t place);
+  // Asks for the states that the back end holds now. Call it at each of the request's layers.
+  void take(Backend& backend);
+  // It does not use the back end.
   std::vector<Reading> finish() &&;
 
  private:
@@ -25,8 +28,19 @@ class Gatherer {
     size_t passage, span;
     bool opens_span;
   };
+  struct PassageTokens {
+    size_t passage;
+    TokenSpan tokens;
+  };
+  struct AwaitedBatch {
+    std::vector<Owner> owners;
+    std::vector<PassageTokens> placed;
+    std::vector<Pending<float>> pooled, entropy;  // By layer.
+  };
 
-  void take_entropy(Backend& backend, size_t place);
+  void fold_oldest();
+  void fold_pooled(std::span<const Owner> owners, size_t place, const float* parts);
+  void fold_entropy(std::span<const PassageTokens> placed, size_t place, const float* entropy);
 
   std::span<const Passage> passages_;
   const FeatureRequest& request_;
@@ -34,10 +48,8 @@ class Gatherer {
   std::vector<Reading> readings_;
   std::vector<std::vector<size_t>> span_tokens_;  // [passage][span]: how many have been placed.
 
-  const PackedBatch* packed_ = nullptr;
-  std::vector<TokenSpan> ranges_;
-  std::vector<Owner> owners_;
-  std::vector<float> pooled_;
+  std::vector<TokenSpan> ranges_;  // Of the latest batch.
+  std::deque<AwaitedBatch> awaited_;
 };
 
 }  // namespace repjudge

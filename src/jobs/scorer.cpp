@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "base/fail.h"
+#include "base/ordered_tasks.h"
 #include "jobs/grading_work.h"
 #include "judge/turns.h"
 #include "model/tokenizer.h"
@@ -73,7 +74,7 @@ Scorer::Scorer(std::string_view probe, const ScorerOptions& options)
     fail(ErrorKind::usage, "--turns is \"{}\". Give last or all.", options.turns);
   }
   // Both refuse wrong options now, and not at the first row.
-  Engine::arithmetic(options.compute);
+  Engine::check(options.compute);
   const ThreadPool threads(options.compute.threads);
 }
 
@@ -118,16 +119,21 @@ std::vector<Scorer::Row> Scorer::read(std::span<const std::string_view> rows, Co
 std::vector<Scorer::Result> Scorer::score(std::span<const Row> rows, Observer& observer) {
   Grading& grading = *state_->grading;
   std::vector<Result> results;
-  while (results.size() < rows.size()) {
+  const Pace pace = grading.work->pace();
+  std::unique_lock turn(grading.mutex, std::defer_lock);
+  OrderedTasks<std::vector<RowResult>> running(rows.size() > pace.batch_rows ? pace.batches_at_once : 1);
+  for (size_t begun = 0; results.size() < rows.size();) {
     observer.progress({"Scoring", "rows", results.size(), rows.size()});
-    std::unique_lock turn(grading.mutex, std::defer_lock);
     do {
       observer.stop_if_cancelled();
-    } while (!turn.try_lock_for(kPollInterval));
-    const auto batch = first_batch(rows.subspan(results.size()), grading.work->pace().batch_rows);
-    for (const RowResult& row : grading.work->run(batch, observer)) {
-      results.push_back(result_of(state_->columns, row.outputs.front()));
+    } while (!turn && !turn.try_lock_for(kPollInterval));
+    while (begun < rows.size() && running.has_room()) {
+      auto batch = first_batch(rows.subspan(begun), pace.batch_rows);
+      begun += batch.size();
+      running.start([&, batch = std::move(batch)] { return grading.work->run(batch, observer); });
     }
+    for (const RowResult& row : running.take()) results.push_back(result_of(state_->columns, row.outputs.front()));
+    if (running.empty()) turn.unlock();
   }
   observer.progress({"Scoring", "rows", rows.size(), rows.size()});
   return results;

@@ -5,44 +5,48 @@
 
 namespace repjudge {
 
-size_t rows_per_read(const ComputeOptions& options) {
-  if (options.device == "cuda") return 512;
-  return std::clamp<int64_t>(options.threads.value_or(available_cores()), 8, 512) * 8;
+Pace reading_pace(const ComputeOptions& options) {
+  if (options.device == "cuda") return {.batch_rows = 512, .batches_at_once = 4};
+  return {.batch_rows = std::clamp<size_t>(options.threads.value_or(available_cores()), 8, 512) * 8};
 }
 
 Backbone::Backbone(std::shared_ptr<const Checkpoint> checkpoint, int depth, ComputeOptions options)
-    : checkpoint_(std::move(checkpoint)), depth_(depth), options_(std::move(options)) {}
+    : checkpoint_(std::move(checkpoint)), depth_(depth), options_(std::move(options)), threads_(options_.threads) {}
 
 const Tokenizer& Backbone::tokenizer() {
   if (!tokenizer_) tokenizer_ = Tokenizer::load(checkpoint_->tokenizer_path());
   return *tokenizer_;
 }
 
+Engine& Backbone::engine(Observer& observer) {
+  const std::scoped_lock lock(loading_);
+  if (engine_) return *engine_;
+  auto loading_tokenizer = std::async(std::launch::async, [this] { tokenizer(); });
+  auto engine = std::make_unique<Engine>(checkpoint_, depth_, options_, observer);
+  loading_tokenizer.get();
+  return *(engine_ = std::move(engine));
+}
+
+void Backbone::for_each_row(size_t count, const std::function<void(size_t)>& work) {
+  const std::scoped_lock turn(threads_turn_);
+  threads_.for_each(count, [&](size_t row, int /*worker*/) { work(row); });
+}
+
 std::vector<RowReading> Backbone::read(std::span<const Example* const> examples, const ReadingPlan& plan,
                                        Observer& observer) {
   if (examples.empty()) return {};
-  std::unique_lock turn(engine_turn_);
-  if (!engine_) {
-    auto loading_tokenizer = std::async(std::launch::async, [this] { tokenizer(); });
-    engine_ = std::make_unique<Engine>(checkpoint_, depth_, options_, observer);
-    loading_tokenizer.get();
-  }
-
+  Engine& loaded = engine(observer);
   const std::vector<int32_t> preamble = preamble_tokens(plan.prompt, tokenizer());
-  const LeadRoom room = [&](size_t body_tokens) { return engine_->lead_room(preamble.size(), body_tokens); };
+  const LeadRoom room = [&](size_t body_tokens) { return loaded.lead_room(preamble.size(), body_tokens); };
   std::vector<Passage> passages(examples.size());
   std::vector<RowReading> rows(examples.size());
-  // A GPU goes on with another caller's rows meanwhile. On the CPU, the engine's own threads tokenize.
-  ThreadPool this_thread(1);
-  if (options_.device == "cuda") turn.unlock();
-  (turn ? engine_->threads() : this_thread).for_each(examples.size(), [&](size_t row, int /*worker*/) {
+  for_each_row(examples.size(), [&](size_t row) {
     PreparedRow prepared = prepare_row(*examples[row], plan.prompt, plan.spans, *tokenizer_, room);
     rows[row] = {{}, prepared.lost_turns, prepared.passage.spans, std::move(prepared.sentence_starts)};
     passages[row] = std::move(prepared.passage);
   });
 
-  if (!turn) turn.lock();
-  std::vector<Reading> readings = engine_->read(preamble, passages, plan.request, observer);
+  std::vector<Reading> readings = loaded.read(preamble, passages, plan.request, observer);
   for (size_t row = 0; row < rows.size(); ++row) {
     rows[row].history_cut = rows[row].history_cut || readings[row].dropped_lead > 0;
     rows[row].states = std::move(readings[row]);

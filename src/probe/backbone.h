@@ -1,11 +1,14 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
+#include "compute/thread_pool.h"
 #include "engine/engine.h"
+#include "grade/grader.h"
 #include "probe/prompt.h"
 
 namespace repjudge {
@@ -17,8 +20,9 @@ struct ReadingPlan {
   FeatureRequest request;
 };
 
-// How many rows to give one call of Backbone::read, so that the device has enough to do.
-size_t rows_per_read(const ComputeOptions& options);
+// How to call Backbone::read so that the device has enough to do. While one batch is on a GPU, others are tokenized
+// and put away.
+Pace reading_pace(const ComputeOptions& options);
 
 struct RowReading {
   Reading states;
@@ -39,14 +43,20 @@ class Backbone {
 
   // Threads may call it at once.
   std::vector<RowReading> read(std::span<const Example* const> examples, const ReadingPlan& plan, Observer& observer);
+  // Shares out the work before and after a read among all cores, since one cannot keep up with a GPU. Threads may call
+  // it at once, and take turns.
+  void for_each_row(size_t count, const std::function<void(size_t row)>& work);
 
  private:
+  Engine& engine(Observer& observer);
+
   std::shared_ptr<const Checkpoint> checkpoint_;
   int depth_;
   ComputeOptions options_;
   std::shared_ptr<const Tokenizer> tokenizer_;
-  std::mutex engine_turn_;
+  std::mutex loading_, threads_turn_;
   std::unique_ptr<Engine> engine_;
+  ThreadPool threads_;
 };
 
 }  // namespace repjudge

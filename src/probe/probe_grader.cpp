@@ -35,8 +35,7 @@ class ProbeGrader : public Grader {
   const Rubric& rubric() const override { return probe_->rubric; }
   std::vector<GradedBy> sources() const override { return {GradedBy::probe}; }
 
-  // While one batch is on a GPU, others are tokenized and read out.
-  Pace pace() const override { return {rows_per_read(compute_), compute_.device == "cuda" ? 4U : 1U}; }
+  Pace pace() const override { return reading_pace(compute_); }
 
   std::vector<std::string> note_columns() const override {
     return std::vector<std::string>(settings_.explain ? 1 : 0, "explanation");
@@ -66,8 +65,13 @@ class ProbeGrader : public Grader {
       if (settings_.explain) plan.spans = Spans::sentences;
       const std::vector<RowReading> readings =
           source_ ? source_(to_read, plan) : backbone(observer).read(to_read, plan, observer);
-      for (size_t i = 0; i < readings.size(); ++i) {
+      const auto read_out = [&](size_t i) {
         add_grades(*to_read[i], readings[i], prompt, plan.request.layers, grades[to_read[i] - examples.data()]);
+      };
+      if (source_) {
+        for (size_t i = 0; i < readings.size(); ++i) read_out(i);
+      } else {
+        backbone(observer).for_each_row(readings.size(), read_out);
       }
     }
     for (Grade& grade : grades) refuse_overflow(grade);

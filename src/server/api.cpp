@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/hash.h"
 #include "base/version.h"
+#include "engine/engine.h"
 #include "net/socket.h"
 #include "net/url.h"
 #include "table/json/json_text.h"
@@ -184,8 +185,7 @@ std::string Api::info() const {
   return fmt::format(R"({{"version": "{}", "device": "{}", "dtype": "{}", "limits": {{"max_body_bytes": {}, )"
                      R"("max_rows": {}, "batch_tokens": {}, "queue_tokens": {}}}, "probes": [{}]}})"
                      "\n",
-                     version(), options_.compute.device,
-                     options_.compute.device == "cuda" ? "bf16" : options_.compute.dtype, options_.max_body_bytes,
+                     version(), options_.compute.device, Engine::dtype_used(options_.compute), options_.max_body_bytes,
                      kMostRows, options_.batch_tokens, options_.queue_tokens, fmt::join(probes, ", "));
 }
 

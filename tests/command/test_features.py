@@ -81,6 +81,16 @@ def test_attention_entropy_is_that_of_attending_to_the_tokens_so_far(repjudge):
     assert 0 < four_tokens.min() <= four_tokens.max() <= np.log([1, 2, 3, 4]).mean()
 
 
+def test_a_gpu_keeps_rows_in_order_over_many_batches(repjudge):
+    rows = [{"text": text} for digit in "123456" for text in [digit * 3, *[""] * 500]]
+    repjudge.emulate_gpu()
+    states = []
+    for device in ["cpu", "cuda"]:
+        features(repjudge, rows, "--text", "text", "--layers", "1", "--device", device, expect=3)
+        states.append(load_file(repjudge.folder / "out.safetensors")["layer1.mean"])
+    assert np.linalg.norm(states[1] - states[0]) < 0.03 * np.linalg.norm(states[0])
+
+
 def test_an_unreadable_row_keeps_its_place(repjudge):
     rows = labelled_rows(70)
     features(repjudge, rows)

@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import COMMAND, Command
+from conftest import Command
 from support.probes import BACKBONE, SHAKY, SOUND, labelled_rows, rewrite_probe, score, train
 
 QUESTION = "Ada has 12 eggs and finds 30 more. How many has she now?"
@@ -188,7 +188,7 @@ def test_a_copy_of_the_backbone_is_known_by_its_content(repjudge, probe, root):
 def test_a_gpu_scores_many_batches_like_the_cpu(repjudge, probe):
     rows = answers(*(["So 42."] + [""] * 500 + ["No."] + [""] * 500) * 2)
     on_the_cpu = score(repjudge, probe, rows).rows
-    repjudge.env["REPJUDGE_PLUGINS"] = str(COMMAND.parent / "tests/engine/emulator")
+    repjudge.emulate_gpu()
     emulated = score(repjudge, probe, rows, "--device", "cuda").rows
     assert [row["total_score"] for row in emulated] == pytest.approx(
         [row["total_score"] for row in on_the_cpu], abs=0.1

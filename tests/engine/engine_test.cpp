@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 #include "base/random.h"
 #include "engine/fixture.h"
@@ -28,22 +29,29 @@ Passage passage_of(std::vector<int32_t> lead, std::vector<int32_t> body) {
 
 bool same_bits(const Reading& a, const Reading& b) { return a.pooled == b.pooled && a.entropy == b.entropy; }
 
-TEST_P(EveryCpuBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
+TEST_P(EveryBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
+  if (on_gpu() && !open_device()->has_int8()) GTEST_SKIP() << "cuBLASLt picks an algorithm by the batch's size";
   Random random(3);
   const std::vector<int32_t> preamble = random_tokens(19, random);
   std::vector<Passage> passages;
-  for (int question = 0; question < 6; ++question) {
+  for (int question = 0; question < (emulated() ? 2 : 6); ++question) {
     const std::vector<int32_t> lead = random_tokens(question == 0 ? 0 : random.below(130), random);
     for (int answer = 0; answer < 3; ++answer) {
       passages.push_back(passage_of(lead, random_tokens(random.below(answer == 0 ? 4 : 250), random)));
     }
   }
-  passages.push_back(passage_of(passages[4].lead, random_tokens(700, random)));
+  // On a GPU: several batches, in which each block of a product takes several tiles.
+  while (GetParam() == "cuda" && passages.size() < 150) passages.push_back(passage_of({}, random_tokens(1900, random)));
+  passages.push_back(passage_of(passages[4].lead, random_tokens(emulated() ? 200 : 700, random)));
 
   for (const auto& [name, dtype] :
        {std::pair{"llama", "int8"}, {"llama3", "int8"}, {"qwen3", "bf16"}, {"qwen2", "f32"}}) {
-    Engine one(tiny_model(name), 2, {.dtype = dtype, .threads = 1}, silent);
-    Engine several(tiny_model(name), 2, {.dtype = dtype, .threads = 3}, silent);
+    if (on_gpu() && dtype != std::string("int8")) continue;
+    ComputeOptions options = compute(dtype);
+    options.threads = 1;
+    Engine one(tiny_model(name), 2, options, silent);
+    options.threads = 3;
+    Engine several(tiny_model(name), 2, options, silent);
     random.shuffle(passages);
     const std::vector<Reading> in_turn = one.read(preamble, passages, everything(2), silent);
     const std::vector<Reading> at_once = several.read(preamble, passages, everything(2), silent);
@@ -54,8 +62,6 @@ TEST_P(EveryCpuBackend, ARowHasTheSameBitsAloneInAnyBatchOrderAndThreadCount) {
     }
   }
 }
-
-INSTANTIATE_TEST_SUITE_P(Engine, EveryCpuBackend, ::testing::Values("portable", "avx2", "avx512", "avx512-bf16"));
 
 // Mixed lengths, shared questions, and more tokens than a small device holds at once.
 void expect_a_batch_to_match_the_cpu(const ComputeOptions& options, double tolerance) {
@@ -79,7 +85,28 @@ void expect_a_batch_to_match_the_cpu(const ComputeOptions& options, double toler
 }
 
 TEST_P(EveryBackend, ABatchMatchesF32OnTheCpu) {
-  expect_a_batch_to_match_the_cpu(compute(precisions().back().first), precisions().back().second);
+  for (const auto& [dtype, tolerance] : precisions()) expect_a_batch_to_match_the_cpu(compute(dtype), tolerance);
+}
+
+TEST_P(EveryBackend, ThreadsMayReadAtOnce) {
+  Random random(7);
+  Engine engine(tiny_model("llama"), 1, compute("int8"), silent);
+  std::vector<Passage> passages(4);
+  std::vector<std::future<Reading>> readings;
+  const auto read = [&](const Passage& passage) {
+    return engine.read({}, {&passage, 1}, everything(1), silent).front();
+  };
+  for (Passage& passage : passages) {
+    passage = passage_of(random_tokens(5, random), random_tokens(20 + random.below(50), random));
+    readings.push_back(std::async(std::launch::async, read, std::cref(passage)));
+  }
+  for (size_t row = 0; row < passages.size(); ++row) EXPECT_TRUE(same_bits(readings[row].get(), read(passages[row])));
+}
+
+TEST_P(EmulatedGpu, WithoutInt8ItComputesInBf16) {
+  setenv("REPJUDGE_PLUGINS", EMULATOR_FOLDER "/emulated-ampere", 1);
+  expect_a_batch_to_match_the_cpu(compute("int8"), 0.03);
+  EXPECT_EQ(Engine::arithmetic(compute("int8")), Engine::arithmetic(compute("bf16")));
 }
 
 TEST_P(EmulatedGpu, ShortOfMemoryItReadsSmallerBatches) {
@@ -94,10 +121,12 @@ TEST_P(EmulatedGpu, WithNoRoomForTheWeightsItSaysSo) {
 
 TEST_P(EmulatedGpu, ADeviceThatDisagreesWithTheCpuIsRefused) {
   setenv("EMULATED_GPU_FAULT", "1", 1);
-  EXPECT_THAT(error_of([&] { Engine(tiny_model("llama"), 2, compute("bf16"), silent); }), HasSubstr("disagree"));
+  for (const char* dtype : {"int8", "bf16"}) {
+    EXPECT_THAT(error_of([&] { Engine(tiny_model("llama"), 2, compute(dtype), silent); }), HasSubstr("disagree"));
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(Engine, EmulatedGpu, ::testing::Values("emulated-cuda"));
+INSTANTIATE_TEST_SUITE_P(Engine, EmulatedGpu, ::testing::Values("emulated-hopper"));
 
 class OneEngine : public ::testing::Test {
  protected:

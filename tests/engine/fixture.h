@@ -2,11 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
+#include "base/environment.h"
 #include "compute/instruction_set.h"
 #include "engine/cuda/open_device.h"
 #include "engine/engine.h"
@@ -34,11 +36,13 @@ inline FeatureRequest everything(int depth) {
   return request;
 }
 
-// The conformance suite. Its parameter is an instruction set, "cuda", or "emulated-cuda": the same kernels on the CPU.
+// The conformance suite. Its parameter is an instruction set, "cuda", or an emulated GPU: its kernels on the CPU.
 class EveryBackend : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    setenv("REPJUDGE_PLUGINS", GetParam() == "cuda" ? PLUGIN_FOLDER : EMULATOR_FOLDER, 1);
+    // The GPU kit names its own folder.
+    static const std::string plugins = environment_variable("REPJUDGE_PLUGINS").value_or(PLUGIN_FOLDER);
+    setenv("REPJUDGE_PLUGINS", (emulated() ? EMULATOR_FOLDER "/" + GetParam() : plugins).c_str(), 1);
     if (!on_gpu()) setenv("REPJUDGE_ISA", GetParam().c_str(), 1);
     try {
       chosen_instruction_set();
@@ -51,21 +55,29 @@ class EveryBackend : public ::testing::TestWithParam<std::string> {
     for (const char* name : {"REPJUDGE_ISA", "EMULATED_GPU_BYTES", "EMULATED_GPU_FAULT"}) unsetenv(name);
   }
 
-  static bool on_gpu() { return GetParam().ends_with("cuda"); }
+  static bool on_gpu() { return GetParam() == "cuda" || emulated(); }
+  static bool emulated() { return GetParam().starts_with("emulated"); }
   static ComputeOptions compute(const std::string& dtype) {
     return {.dtype = dtype, .device = on_gpu() ? "cuda" : "cpu"};
   }
   // Each precision of this back end, and the relative error that it may have. A product adds about 2^-8 in bf16 and
   // 2^-6.5 in int8, which the tiny models' sharp attention magnifies.
   static std::vector<std::pair<std::string, double>> precisions() {
-    if (on_gpu()) return {{"bf16", 0.03}};
+    if (on_gpu() && !open_device()->has_int8()) return {{"bf16", 0.03}};
+    if (on_gpu()) return {{"bf16", 0.03}, {"int8", 0.1}};
     return {{"f32", 1e-4}, {"bf16", 0.03}, {"int8", 0.1}};
   }
 
   Observer silent;
 };
 
-class EveryCpuBackend : public EveryBackend {};
+// A test's name ends in its back end's.
+inline std::string name_of_backend(const ::testing::TestParamInfo<std::string>& backend) {
+  std::string name = backend.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 class EmulatedGpu : public EveryBackend {};
 
 }  // namespace repjudge::testing

@@ -84,7 +84,9 @@ TEST_P(EveryBackend, PoolingAndEntropyMatchTransformers) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Engine, EveryBackend,
-                         ::testing::Values("portable", "avx2", "avx512", "avx512-bf16", "cuda", "emulated-cuda"));
+                         ::testing::Values("portable", "avx2", "avx512", "avx512-bf16", "cuda", "emulated-ampere",
+                                           "emulated-hopper"),
+                         name_of_backend);
 
 TEST(RealWeights, F32MatchesTransformersAtEveryLayer) {
   Observer silent;

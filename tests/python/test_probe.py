@@ -21,6 +21,15 @@ def test_scores_are_the_commands(probe, rows, expected):
     assert list(results[0]) == list(expected[0]) == probe.columns
 
 
+def test_a_gpu_gives_the_commands_scores_over_many_batches(repjudge, probe_path, monkeypatch):
+    rows = [{"question": "Sum?", "response": text} for digit in "123456" for text in [f"So {digit}.", *[""] * 500]]
+    repjudge.emulate_gpu()
+    monkeypatch.setenv("REPJUDGE_PLUGINS", repjudge.env["REPJUDGE_PLUGINS"])
+    expected = [row["total_score"] for row in score(repjudge, probe_path, rows, "--device", "cuda").rows]
+    assert len(set(expected)) > 3
+    assert [row["total_score"] for row in rj.Probe.load(probe_path, device="cuda").score_rows(rows)] == expected
+
+
 def test_takes_any_sequence_and_a_lone_string(probe, rows, expected):
     questions, responses = parts(rows[:2])
     assert probe.score(questions[0], responses) == expected[:2]

@@ -38,9 +38,9 @@ class Activations {
   Buffer<float> numbers_;
 };
 
-// What the layers are balanced on. A model's large channels are large whatever it reads, so arbitrary tokens serve as
-// well as text does.
-constexpr int kSampleTokens = 24;
+Pending<float> ready(std::vector<float> numbers) {
+  return [numbers = std::move(numbers)] { return std::span(numbers); };
+}
 
 struct Block {
   Linear qkv, attention_out, gate_up, down;
@@ -73,8 +73,7 @@ class CpuBackend final : public Backend {
       layers.insert(layers.end(), {&block.qkv, &block.attention_out, &block.gate_up, &block.down});
     }
     projector_.keep_packed(layers);
-    Prefix unused;
-    extend_prefix(*this, model, arbitrary_tokens(model.config(), kSampleTokens), unused, observer);
+    read_balancing_sample(*this, model, observer);
   }
 
   size_t slice_tokens() const override { return std::min(kSliceTokensPerThread * threads_.size(), kMostSliceTokens); }
@@ -135,8 +134,8 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void pool(std::span<const TokenSpan> ranges, std::span<const Pooling> poolings, std::vector<float>& out) override {
-    out.resize(ranges.size() * poolings.size() * hidden_size_);
+  Pending<float> pool(std::span<const TokenSpan> ranges, std::span<const Pooling> poolings) override {
+    std::vector<float> out(ranges.size() * poolings.size() * hidden_size_);
     const size_t parts = divide_up(hidden_size_, kPoolingColumns);
     threads_.for_each(ranges.size() * parts, [&](size_t task, int /*worker*/) {
       const size_t range = task / parts, column = task % parts * kPoolingColumns;
@@ -148,9 +147,12 @@ class CpuBackend final : public Backend {
         }
       }
     });
+    return ready(std::move(out));
   }
 
-  std::span<const float> entropy() override { return {entropy_.data(), tokens_ * model_.config().query_heads}; }
+  Pending<float> entropy() override {
+    return ready({entropy_.data(), entropy_.data() + tokens_ * model_.config().query_heads});
+  }
 
  private:
   MatrixView<float> residual(const Slice& slice) const { return residual_.rows(slice.first, slice.length); }

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "engine/balance.h"
+
 namespace repjudge {
 
 void RowLoader::fetch(const StoredTensor& matrix, size_t first_row, size_t rows) {
@@ -40,23 +42,7 @@ Linear::Linear(std::vector<const StoredLinear*> parts, bool gated, std::span<con
 }
 
 void Linear::balance(MatrixView<float> sample) {
-  if (norm_gain_.empty()) return;
-  std::vector<double> energies(sample.columns);
-  for (size_t token = 0; token < sample.rows; ++token) {
-    const float* row = sample.row(token);
-    double total = 1e-20;
-    for (size_t i = 0; i < sample.columns; ++i) total += static_cast<double>(row[i]) * row[i];
-    for (size_t i = 0; i < sample.columns; ++i) energies[i] += std::pow(row[i] * norm_gain_[i], 2) / total;
-  }
-  std::vector<double> sorted = energies;
-  std::ranges::sort(sorted);
-  const double median = sorted[sorted.size() / 2];
-  if (!(median > 0)) return;
-  for (size_t i = 0; i < sample.columns; ++i) {
-    // The floor keeps a channel that the sample happened not to use from being blown up.
-    column_factors_.push_back(static_cast<float>(std::sqrt(std::sqrt(energies[i] / median + 0.25))));
-    norm_gain_[i] /= column_factors_[i];
-  }
+  if (!norm_gain_.empty()) column_factors_ = balance_gain(sample, norm_gain_);
 }
 
 void Linear::pack(size_t index, PackingScratch& scratch, Word* panel) const {

@@ -45,8 +45,7 @@ class Linear {
   size_t panel_words() const { return kernels_->panel_words(padded_inputs_); }
   size_t outputs_per_panel() const { return kernels_->panel_rows / (gated_ ? 2 : 1); }
 
-  // Moves half of each input channel's usual size, as seen in `sample`, from the norm's gain into the weights. The
-  // product is unchanged, but a few always-large channels no longer magnify the weights' rounding. Call it before pack.
+  // See balance_gain. Call it before pack.
   void balance(MatrixView<float> sample);
 
   // Packs a panel from the checkpoint.

@@ -14,9 +14,6 @@ constexpr size_t kTallestBlock = 384;
 // With fewer tasks a thread, some threads would wait long for the last ones.
 constexpr size_t kTasksPerThread = 6;
 
-// The states of a sequence's first tokens are unlike all others.
-constexpr size_t kSinkTokens = 2;
-
 }  // namespace
 
 Projector::Projector(const ProductKernels& kernels, float norm_epsilon, ThreadPool& threads)
@@ -34,7 +31,7 @@ void Projector::keep_packed(std::span<Linear* const> layers) {
 }
 
 void Projector::pack(Linear& layer, MatrixView<float> sample) {
-  layer.balance({sample.row(kSinkTokens), sample.rows - kSinkTokens, sample.columns, sample.stride});
+  layer.balance(sample);
   threads_.for_each(layer.panel_count(), [&](size_t index, int worker) {
     layer.pack(index, scratch_[worker], layer.panels + index * layer.panel_words());
   });

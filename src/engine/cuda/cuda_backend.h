@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "compute/product_kernels.h"
 #include "compute/thread_pool.h"
 #include "engine/backend.h"
 #include "engine/weights.h"
@@ -9,7 +10,9 @@
 
 namespace repjudge {
 
-// Loads the CUDA plug-in, or says what is missing. Products are bf16, and the residual stream is f32.
-std::unique_ptr<Backend> make_cuda_backend(const StoredModel& model, ThreadPool& threads, Observer& observer);
+// Loads the CUDA plug-in, or says what is missing. Products are int8, if the GPU has that, or bf16. The residual stream
+// is f32.
+std::unique_ptr<Backend> make_cuda_backend(const StoredModel& model, Precision precision, ThreadPool& threads,
+                                           Observer& observer);
 
 }  // namespace repjudge

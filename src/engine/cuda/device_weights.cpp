@@ -2,53 +2,80 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace repjudge {
 namespace {
 
-constexpr size_t kRowsPerRead = 64;
+constexpr size_t kRowsPerRead = 16;
 
-struct Uploader {
-  gpu::Device& device;
-  ThreadPool& threads;
+// Where the rows or the columns of a matrix go, and how many the device has.
+struct Axis {
+  Places places;
+  int width;
+};
 
-  DeviceArray<float> padded(std::vector<float> numbers) const {
-    numbers.resize(device_width(numbers.size()));
+Axis in_order(size_t count) {
+  Axis axis{Places(count), device_width(count)};
+  std::iota(axis.places.begin(), axis.places.end(), 0);
+  return axis;
+}
+
+Axis gates_then_ups(int count) {
+  Axis axis{{}, 2 * device_width(count)};
+  for (const int start : {0, gpu::kGateRun}) {
+    for (int i = 0; i < count; ++i) axis.places.push_back(start + 2 * i - i % gpu::kGateRun);
+  }
+  return axis;
+}
+
+class Uploader {
+ public:
+  Uploader(gpu::Device& device, ThreadPool& threads) : device_(device), threads_(threads) {}
+
+  DeviceArray<float> vector(std::span<const float> numbers, const Axis& axis) const {
+    std::vector<float> placed(numbers.empty() ? 0 : axis.width);
+    for (size_t i = 0; i < numbers.size(); ++i) placed[axis.places[i]] = numbers[i];
     DeviceArray<float> array;
-    array.assign(device, numbers);
+    array.assign(device_, placed);
     return array;
   }
 
-  // Stacks the parts' rows, each part starting at a multiple of `alignment`.
-  DeviceLinear stacked(std::initializer_list<const StoredLinear*> parts, size_t alignment = 1) const {
-    size_t outputs = 0;
-    for (const StoredLinear* part : parts) outputs += round_up(part->outputs(), alignment);
-    const size_t inputs = (*parts.begin())->inputs();
-    DeviceLinear layer{.inputs = device_width(inputs), .outputs = device_width(outputs)};
-    std::vector<gpu::Bf16> matrix(static_cast<size_t>(layer.outputs) * layer.inputs);
+  // The parts' outputs follow one another in `rows`.
+  DeviceLinear linear(std::initializer_list<const StoredLinear*> parts, const Axis& rows, const Axis& columns,
+                      gpu::Finish finish, std::span<const float> norm_gain = {}) {
+    DeviceLinear layer{.finish = finish, .inputs = columns.width, .outputs = rows.width};
+    matrix_.assign(static_cast<size_t>(rows.width) * columns.width, 0);
     std::vector<float> bias;
-
-    size_t first_row = 0;
+    std::span<const int> places = rows.places;
     for (const StoredLinear* part : parts) {
-      threads.for_each(divide_up(part->outputs(), kRowsPerRead), [&](size_t task, int /*worker*/) {
-        const size_t first = task * kRowsPerRead, count = std::min(kRowsPerRead, part->outputs() - first);
-        std::vector<float> rows(count * inputs);
-        part->matrix.read_floats(first * inputs, rows);
-        for (size_t row = 0; row < count; ++row) {
-          std::ranges::transform(std::span(rows).subspan(row * inputs, inputs),
-                                 &matrix[(first_row + first + row) * layer.inputs], to_bf16);
-        }
-      });
-      if (!part->bias.empty()) {
-        bias.resize(layer.outputs);
-        std::ranges::copy(part->bias, &bias[first_row]);
-      }
-      first_row += round_up(part->outputs(), alignment);
+      place_rows(part->matrix, places.first(part->outputs()), columns);
+      places = places.subspan(part->outputs());
+      bias.insert(bias.end(), part->bias.begin(), part->bias.end());
     }
-    layer.matrix.assign(device, matrix);
-    layer.bias.assign(device, bias);
+    layer.matrix.assign(device_, matrix_);
+    layer.bias = vector(bias, {rows.places, static_cast<int>(round_up(rows.width, gpu::kProductOutputs))});
+    layer.norm_gain = vector(norm_gain, columns);
     return layer;
   }
+
+ private:
+  void place_rows(const StoredTensor& stored, std::span<const int> rows, const Axis& columns) {
+    const size_t width = columns.places.size();
+    threads_.for_each(divide_up(rows.size(), kRowsPerRead), [&](size_t task, int /*worker*/) {
+      const size_t first = task * kRowsPerRead, count = std::min(kRowsPerRead, rows.size() - first);
+      std::vector<float> numbers(count * width);
+      stored.read_floats(first * width, numbers);
+      for (size_t row = 0; row < count; ++row) {
+        gpu::Bf16* out = &matrix_[static_cast<size_t>(rows[first + row]) * columns.width];
+        for (size_t i = 0; i < width; ++i) out[columns.places[i]] = to_bf16(numbers[row * width + i]);
+      }
+    });
+  }
+
+  gpu::Device& device_;
+  ThreadPool& threads_;
+  std::vector<gpu::Bf16> matrix_;
 };
 
 }  // namespace
@@ -58,22 +85,29 @@ gpu::Bf16 to_bf16(float number) {
   return (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
 }
 
-DeviceWeights::DeviceWeights(const StoredModel& model, gpu::Device& device, ThreadPool& threads, Observer& observer) {
-  const Uploader upload{device, threads};
+DeviceWeights::DeviceWeights(const StoredModel& model, const HeadLayout& heads, gpu::Device& device,
+                             ThreadPool& threads, Observer& observer) {
+  using enum gpu::Finish;
+  const ModelConfig& config = model.config();
+  const Axis hidden = in_order(config.hidden), intermediate = in_order(config.intermediate);
+  const Axis gate_up = gates_then_ups(config.intermediate), head{heads.in_head, heads.shape.padded_size};
+  const Axis qkv{heads.projections, heads.shape.width()};
+  const Axis mixed{heads.mixed, heads.shape.query_heads * heads.shape.padded_size};
+
+  Uploader upload(device, threads);
   const StoredLinear table{model.embeddings};
-  embeddings = upload.stacked({&table});
+  embeddings = upload.linear({&table}, in_order(config.vocabulary), hidden, store);
   for (const StoredBlock& block : model.blocks) {
     observer.stop_if_cancelled();
-    blocks.push_back({.attention_norm = upload.padded(block.attention_norm),
-                      .mlp_norm = upload.padded(block.mlp_norm),
-                      .query_norm = upload.padded(block.query_norm),
-                      .key_norm = upload.padded(block.key_norm),
-                      .qkv = upload.stacked({&block.query, &block.key, &block.value}),
-                      .attention_out = upload.stacked({&block.attention_out}),
-                      .gate_up = upload.stacked({&block.gate, &block.up}, device_width(1)),
-                      .down = upload.stacked({&block.down})});
+    blocks.push_back(
+        {.query_norm = upload.vector(block.query_norm, head),
+         .key_norm = upload.vector(block.key_norm, head),
+         .qkv = upload.linear({&block.query, &block.key, &block.value}, qkv, hidden, store, block.attention_norm),
+         .attention_out = upload.linear({&block.attention_out}, hidden, mixed, add),
+         .gate_up = upload.linear({&block.gate, &block.up}, gate_up, hidden, gate, block.mlp_norm),
+         .down = upload.linear({&block.down}, hidden, intermediate, add)});
   }
-  final_norm = upload.padded(model.final_norm);
+  final_norm = upload.vector(model.final_norm, hidden);
 }
 
 }  // namespace repjudge

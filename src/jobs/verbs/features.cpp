@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/ordered_tasks.h"
 #include "base/wording.h"
 #include "jobs/error_tally.h"
 #include "jobs/example_reader.h"
@@ -106,6 +107,13 @@ class RowSource {
   std::string column_;
 };
 
+// Rows on their way to the file.
+struct ReadBatch {
+  std::unique_ptr<RowBatch> input;
+  std::vector<Example> examples;
+  std::vector<Values> results;  // For each readable row: the bytes of its states, and whether its question was cut.
+};
+
 class FeatureFile {
  public:
   FeatureFile(const std::string& path, Backbone& backbone, ReadingPlan plan, bool fresh)
@@ -130,21 +138,49 @@ class FeatureFile {
     return columns;
   }
 
+  // With the results that the journal has.
+  ReadBatch decode(std::unique_ptr<RowBatch> input, const RowSource& source) {
+    ReadBatch batch{std::move(input)};
+    for (size_t row = 0; row < batch.input->size(); ++row) {
+      const Example& example = batch.examples.emplace_back(source.read(*batch.input, row));
+      auto earlier = example.problem.empty() ? journal_.find(example.row, {&example, 1}) : std::nullopt;
+      batch.results.push_back(earlier ? std::move(earlier->front()) : Values());
+      resumed_ += earlier.has_value();
+    }
+    return batch;
+  }
+
+  // Adds the other results. Threads may call it at once.
+  ReadBatch read(ReadBatch batch, Observer& observer) {
+    std::vector<const Example*> to_read;
+    for (size_t row = 0; row < batch.examples.size(); ++row) {
+      if (batch.examples[row].problem.empty() && batch.results[row].empty()) to_read.push_back(&batch.examples[row]);
+    }
+    const std::vector<RowReading> readings = backbone_.read(to_read, plan_, observer);
+    for (size_t i = 0; i < readings.size(); ++i) {
+      std::vector<float> states = readings[i].states.pooled;
+      std::ranges::copy(readings[i].states.entropy, std::back_inserter(states));
+      Values& result = batch.results[to_read[i] - batch.examples.data()];
+      result = {std::string(reinterpret_cast<const char*>(states.data()), states.size() * sizeof(float)),
+                readings[i].history_cut};
+      journal_.append(journal_.entry(to_read[i]->row, {to_read[i], 1}, {result}));
+    }
+    return batch;
+  }
+
   // A row that cannot be read keeps its place, as zeros.
-  void append(const RowBatch& batch, const RowSource& source, Observer& observer) {
-    std::vector<Example> examples(batch.size());
-    for (size_t row = 0; row < batch.size(); ++row) examples[row] = source.read(batch, row);
-    const std::vector<Values> results = results_of(examples, observer);
+  void append(const ReadBatch& batch) {
+    const auto& [input, examples, results] = batch;
     size_t width = 0;
     for (const auto& column : columns()) width += column.width;
     std::vector<float> states(width);
-    for (size_t row = 0; row < batch.size(); ++row, ++rows_) {
+    for (size_t row = 0; row < examples.size(); ++row, ++rows_) {
       if (examples[row].problem.empty()) {
         std::get<std::string>(results[row][0])
             .copy(reinterpret_cast<char*>(states.data()), states.size() * sizeof(float));
         cut_ += std::get<bool>(results[row][1]);
       } else {
-        errors_.add(examples[row].problem, batch, row);
+        errors_.add(examples[row].problem, *input, row);
         unread_rows_.push_back(rows_);
         std::ranges::fill(states, 0);
       }
@@ -182,31 +218,6 @@ class FeatureFile {
   }
 
  private:
-  // For each readable example: the bytes of its states, and whether its question was cut.
-  std::vector<Values> results_of(const std::vector<Example>& examples, Observer& observer) {
-    std::vector<Values> results(examples.size());
-    std::vector<const Example*> to_read;
-    for (const Example& example : examples) {
-      if (!example.problem.empty()) continue;
-      if (auto earlier = journal_.find(example.row, {&example, 1})) {
-        results[&example - examples.data()] = std::move(earlier->front());
-        ++resumed_;
-      } else {
-        to_read.push_back(&example);
-      }
-    }
-    const std::vector<RowReading> readings = backbone_.read(to_read, plan_, observer);
-    for (size_t i = 0; i < readings.size(); ++i) {
-      std::vector<float> states = readings[i].states.pooled;
-      std::ranges::copy(readings[i].states.entropy, std::back_inserter(states));
-      Values& result = results[to_read[i] - examples.data()];
-      result = {std::string(reinterpret_cast<const char*>(states.data()), states.size() * sizeof(float)),
-                readings[i].history_cut};
-      journal_.append(journal_.entry(to_read[i]->row, {to_read[i], 1}, {result}));
-    }
-    return results;
-  }
-
   Backbone& backbone_;
   ReadingPlan plan_;
   SafetensorsRowWriter writer_;
@@ -220,25 +231,26 @@ class FeatureFile {
 
 void FeaturesOptions::declare(OptionList& options) {
   input.declare(options);
-  options.insert(options.end(), {{.name = "output",
-                                  .target = &output,
-                                  .help = "The safetensors file to write",
-                                  .value_name = "FILE",
-                                  .letter = 'o',
-                                  .required = true},
-                                 {"backbone", &backbone, "A Hugging Face model, or its folder", "NAME"},
-                                 {.name = "layers",
-                                  .target = &layers,
-                                  .help = "Such as 20, 16-24 or all; 0 is the embeddings (default: two thirds up)",
-                                  .value_name = "LIST",
-                                  .comma_separated = true},
-                                 {.name = "pool",
-                                  .target = &pool,
-                                  .help = "Any of mean, last, min, max, and entropy of attention (default: mean)",
-                                  .value_name = "LIST",
-                                  .comma_separated = true},
-                                 {"text", &text, "Read this column alone, with no prompt around it", "COL"},
-                                 {"fresh", &fresh, "Reuse no rows of an unfinished run"}});
+  options.insert(options.end(),
+                 {{.name = "output",
+                   .target = &output,
+                   .help = "The safetensors file to write",
+                   .value_name = "FILE",
+                   .letter = 'o',
+                   .required = true},
+                  {"backbone", &backbone, "A Hugging Face model, or its folder", "NAME"},
+                  {.name = "layers",
+                   .target = &layers,
+                   .help = "Such as 20, 16-24 or all; 0 is the embeddings (default: two thirds up)",
+                   .value_name = "LIST",
+                   .comma_separated = true},
+                  {.name = "pool",
+                   .target = &pool,
+                   .help = "Any of mean, last, min, max, and entropy of attention (default: mean)",
+                   .value_name = "LIST",
+                   .comma_separated = true},
+                  {"text", &text, "Read this column alone, with no prompt around it, and never in int8", "COL"},
+                  {"fresh", &fresh, "Reuse no rows of an unfinished run"}});
   columns.declare(options);
   std::erase_if(options, [](const Option& option) { return option.name == "turns"; });
   compute.declare(options);
@@ -257,11 +269,16 @@ Summary features(const FeaturesOptions& options, Observer& observer) {
   Backbone backbone(checkpoint, request.layers.back(), compute_for(options));
 
   FeatureFile file(options.output, backbone, {source.prompt(), Spans::response, request}, options.fresh);
-  while (const std::unique_ptr<RowBatch> batch = table->next(rows_per_read(options.compute))) {
+  const Pace pace = reading_pace(options.compute);
+  OrderedTasks<ReadBatch> reads(pace.batches_at_once);
+  while (std::unique_ptr<RowBatch> input = table->next(pace.batch_rows)) {
     observer.stop_if_cancelled();
     observer.progress({"Reading", "rows", file.rows(), table->expected_rows()});
-    file.append(*batch, source, observer);
+    reads.start(
+        [&, batch = file.decode(std::move(input), source)]() mutable { return file.read(std::move(batch), observer); });
+    if (!reads.has_room()) file.append(reads.take());
   }
+  while (!reads.empty()) file.append(reads.take());
   observer.progress({"Reading", "rows", file.rows(), file.rows()});
   return file.finish(options.output, source.describe());
 }

@@ -10,6 +10,7 @@
 
 #include "base/environment.h"
 #include "base/hash.h"
+#include "base/ordered_tasks.h"
 
 namespace repjudge {
 namespace {
@@ -87,14 +88,20 @@ CachedReadings::CachedReadings(Backbone& backbone, const ReadingPlan& plan, std:
 
   // Responses to one question share its reading when they are in one batch.
   std::ranges::stable_sort(missing, {}, [&](size_t row) -> const std::string& { return examples[row]->question; });
-  const size_t batch_rows = rows_per_read(backbone.options());
-  for (size_t first = 0; first < missing.size(); first += batch_rows) {
-    observer.progress({task, "rows", first, missing.size()});
-    std::vector<const Example*> batch;
-    for (size_t i = first; i < std::min(first + batch_rows, missing.size()); ++i) batch.push_back(examples[missing[i]]);
-    const std::vector<RowReading> readings = backbone.read(batch, plan, observer);
-    for (size_t i = 0; i < batch.size(); ++i)
-      offsets_[missing[first + i]] = append(keys[missing[first + i]], readings[i].states);
+  std::vector<const Example*> unread(missing.size());
+  std::ranges::transform(missing, unread.begin(), [&](size_t row) { return examples[row]; });
+  const Pace pace = reading_pace(backbone.options());
+  OrderedTasks<std::vector<RowReading>> reads(pace.batches_at_once);
+  for (size_t begun = 0, done = 0; done < missing.size();) {
+    observer.progress({task, "rows", done, missing.size()});
+    for (; begun < missing.size() && reads.has_room(); begun += pace.batch_rows) {
+      const auto batch = std::span(unread).subspan(begun, std::min(pace.batch_rows, unread.size() - begun));
+      reads.start([&, batch] { return backbone.read(batch, plan, observer); });
+    }
+    for (const RowReading& reading : reads.take()) {
+      const size_t row = missing[done++];
+      offsets_[row] = append(keys[row], reading.states);
+    }
   }
   if (!missing.empty()) observer.progress({task, "rows", missing.size(), missing.size()});
 }

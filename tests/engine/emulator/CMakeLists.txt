@@ -1,11 +1,15 @@
-# A stand-in for the CUDA plug-in, which runs its kernels on the CPU.
+# Stand-ins for the CUDA plug-in, which run its kernels on the CPU.
 find_package(Boost REQUIRED COMPONENTS context)
-add_library(emulated_gpu MODULE emulated_device.cpp)
-target_include_directories(emulated_gpu PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(emulated_gpu PRIVATE Boost::context)
-target_compile_options(emulated_gpu PRIVATE -O2 -fno-strict-aliasing -Wno-unknown-pragmas)
-set_target_properties(emulated_gpu PROPERTIES PREFIX "" OUTPUT_NAME repjudge_cuda)
+foreach(gpu ampere hopper)
+  add_library(emulated_${gpu} MODULE emulated_device.cpp)
+  target_include_directories(emulated_${gpu} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(emulated_${gpu} PRIVATE Boost::context)
+  target_compile_options(emulated_${gpu} PRIVATE -O2 -fno-strict-aliasing -Wno-unknown-pragmas)
+  set_target_properties(emulated_${gpu} PROPERTIES PREFIX "" OUTPUT_NAME repjudge_cuda CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/emulated-${gpu})
+  add_dependencies(engine_test emulated_${gpu})
+endforeach()
+target_compile_definitions(emulated_hopper PRIVATE __CUDA_ARCH_FEAT_SM90_ALL)
 
-add_dependencies(engine_test emulated_gpu)
 target_compile_definitions(engine_test PRIVATE
   EMULATOR_FOLDER="${CMAKE_CURRENT_BINARY_DIR}" PLUGIN_FOLDER="${CMAKE_BINARY_DIR}")

@@ -3,12 +3,23 @@
 #include <cstdlib>
 #include <map>
 
-#include "engine/emulator/primitives.h"
+#include "engine/emulator/hopper_primitives.h"
 // The kernels are written in terms of the primitives.
+#include "engine/cuda/device/integer_product.cuh"
 #include "engine/cuda/device/kernel_launcher.cuh"
 
 namespace repjudge::gpu {
 namespace {
+
+// So few that they take several tiles each, and unequal numbers.
+constexpr int kClusters = 2;
+
+bool faulty() { return std::getenv("EMULATED_GPU_FAULT") != nullptr; }
+
+struct FinishedDownload final : Download {
+  const void* wait() override { return bytes.data(); }
+  std::vector<char> bytes;
+};
 
 class EmulatedDevice final : public KernelLauncher {
  public:
@@ -24,12 +35,16 @@ class EmulatedDevice final : public KernelLauncher {
     std::free(memory);
   }
   void upload(const void* from, size_t bytes, void* to) override { std::memcpy(to, from, bytes); }
-  void download(const void* from, size_t bytes, void* to) override { std::memcpy(to, from, bytes); }
+  std::unique_ptr<Download> download(const void* from, size_t bytes) override {
+    auto copy = std::make_unique<FinishedDownload>();
+    copy->bytes.assign(static_cast<const char*>(from), static_cast<const char*>(from) + bytes);
+    return copy;
+  }
 
   using KernelLauncher::run;
 
   void run(const Multiplication& step) override {
-    const int inputs = std::getenv("EMULATED_GPU_FAULT") != nullptr ? step.inputs / 2 : step.inputs;
+    const int inputs = faulty() ? step.inputs / 2 : step.inputs;
     for (size_t token = 0; token < step.tokens; ++token) {
       for (size_t output = 0; output < step.outputs; ++output) {
         float sum = 0;
@@ -37,12 +52,22 @@ class EmulatedDevice final : public KernelLauncher {
           sum += widen(step.input[token * step.inputs + i]) * widen(step.weights[output * step.inputs + i]);
         }
         if (step.out != nullptr) {
-          step.out[token * step.outputs + output] = narrow(sum);
+          step.out[token * step.outputs + output] = pack_bf16(sum, 0);
         } else {
           step.sums[token * step.outputs + output] += sum;
         }
       }
     }
+  }
+
+  bool has_int8() const override { return kHasIntegerProducts; }
+
+  void run(const IntegerMultiplication& step) override {
+    const CUtensorMap input{step.input.numbers, step.tokens, step.inputs};
+    const CUtensorMap weights{step.weights.numbers, faulty() ? step.outputs / 2 : step.outputs, step.inputs};
+    cluster_blocks = kClusterBlocks;
+    launch_product({input, weights, step}, kClusters);
+    cluster_blocks = 1;
   }
 
  private:
@@ -53,4 +78,4 @@ class EmulatedDevice final : public KernelLauncher {
 }  // namespace
 }  // namespace repjudge::gpu
 
-repjudge::gpu::Device* repjudge_open_gpu() { return new repjudge::gpu::EmulatedDevice(); }
+repjudge::gpu::Device* repjudge_open_gpu_2() { return new repjudge::gpu::EmulatedDevice(); }

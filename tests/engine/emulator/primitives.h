@@ -11,6 +11,13 @@ namespace repjudge::gpu {
 
 inline float from_lane_xor(float value, int mask) { return across_warp(value)[threadIdx.x % 32 ^ mask]; }
 
+inline int same_in_warp(int value) { return across_warp(value)[0]; }
+
+inline float quick_exp2(float x) { return std::exp2(x); }
+inline float quick_tanh(float x) { return std::tanh(x); }
+
+inline float widen(uint16_t number) { return __uint_as_float(uint32_t{number} << 16); }
+
 inline uint32_t pack_bf16(float low, float high) {
   const auto rounded = [](float number) {
     int exponent = 0;
@@ -20,10 +27,10 @@ inline uint32_t pack_bf16(float low, float high) {
   return rounded(low) | rounded(high) << 16;
 }
 
-inline void multiply_fragments(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
+inline void multiply_fragments(float* sums, const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
   const auto* lanes = across_warp(std::array{a[0], a[1], a[2], a[3], b0, b1});
   const unsigned lane = threadIdx.x % 32;
-  const auto half = [](uint32_t pair, int k) { return __uint_as_float(pair >> (k % 2 * 16) << 16); };
+  const auto half = [](uint32_t pair, int k) { return widen(pair >> k % 2 * 16); };
   for (int i = 0; i < 4; ++i) {
     const unsigned row = lane / 4 + i / 2 * 8, column = lane % 4 * 2 + i % 2;
     for (int k = 0; k < 16; ++k) {
@@ -48,18 +55,18 @@ struct Copy {
   uint16_t* to;
   const uint16_t* from;
 };
-inline std::vector<Copy> copies_under_way[1024];
+inline std::vector<Copy> copies_under_way[kMostThreads];
 
 // Until it is waited for, the target holds NaN.
 inline void start_copy(uint16_t* to, const uint16_t* from, bool wanted) {
   static constexpr uint16_t kZeros[8] = {};
   std::memset(to, 0xFF, 16);
-  copies_under_way[threadIdx.x].push_back({to, wanted ? from : kZeros});
+  copies_under_way[cluster_thread].push_back({to, wanted ? from : kZeros});
 }
 
 inline void finish_copies() {
-  for (const Copy& copy : copies_under_way[threadIdx.x]) std::memcpy(copy.to, copy.from, 16);
-  copies_under_way[threadIdx.x].clear();
+  for (const Copy& copy : copies_under_way[cluster_thread]) std::memcpy(copy.to, copy.from, 16);
+  copies_under_way[cluster_thread].clear();
 }
 
 }  // namespace repjudge::gpu

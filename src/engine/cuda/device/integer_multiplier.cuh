@@ -1,0 +1,54 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include "engine/cuda/device/hopper_primitives.cuh"
+// It is written in terms of the primitives.
+#include "engine/cuda/device/integer_product.cuh"
+
+namespace repjudge::gpu {
+
+// Sets up and launches int8 products.
+class IntegerMultiplier {
+ public:
+  // Whether the code that this GPU was given has them.
+  static bool available() {
+    bool found = false;
+    check(cudaMemcpyFromSymbol(&found, kHasIntegerProducts, sizeof found));
+    return found;
+  }
+
+  IntegerMultiplier() {
+    if (encode_map_ == nullptr) fail_on_gpu("its driver is older than CUDA 12");
+    const auto kernel = multiply_integers<Finish::store>;
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(ProductRing)));
+    const cudaLaunchConfig_t shape = {kClusterBlocks, kProductThreads, sizeof(ProductRing)};
+    check(cudaOccupancyMaxActiveClusters(&clusters_, kernel, &shape));
+  }
+
+  void run(const IntegerMultiplication& step) const {
+    launch_product({map_of(step.input.numbers, step.tokens, step.inputs),
+                    map_of(step.weights.numbers, step.outputs, step.inputs), step},
+                   clusters_);
+  }
+
+ private:
+  CUtensorMap map_of(int8_t* numbers, cuuint64_t rows, cuuint64_t width) const {
+    const cuuint64_t sizes[] = {width, rows};
+    const cuuint32_t box[] = {kStageInputs, kProductTokens}, steps[] = {1, 1};
+    CUtensorMap map;
+    if (encode_map_(&map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 2, numbers, sizes, &width, box, steps,
+                    CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+                    CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS) {
+      fail_on_gpu("its driver refuses a tensor map");
+    }
+    return map;
+  }
+
+  // The runtime has loaded the driver by now. Linking it would keep the plug-in from building where there is none.
+  decltype(&cuTensorMapEncodeTiled) encode_map_ = reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuTensorMapEncodeTiled"));
+  int clusters_ = 0;
+};
+
+}  // namespace repjudge::gpu
