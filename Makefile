@@ -28,7 +28,7 @@ lint: needs-lint configure-test
 
 # auditwheel copies the shared libraries into the wheel. NVIDIA's stay the user's own.
 wheel: needs-build needs-wheel
-	rm -rf dist build/bare-wheel
+	rm -rf dist/*.whl build/bare-wheel
 	$(PYTHON) -m pip wheel --no-deps --wheel-dir build/bare-wheel --config-settings build-dir=$(WHEEL_BUILD) .
 	PATH="$(CURDIR)/.venv/bin:$$PATH" auditwheel repair --exclude 'libcublas*' --wheel-dir dist build/bare-wheel/*.whl
 	$(PYTHON) scripts/add_licences.py dist/*.whl
