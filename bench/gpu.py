@@ -27,7 +27,8 @@ VOCABULARY = 4096
 PREAMBLE = [11, 12, 13]
 CHECKED_ROWS = 64
 TIMED_RUNS = 3
-LEAST_CORRELATION = 0.999
+# bf16 is a GPU's default. For scale, the CPU's int8 gives 0.997 to 0.999 on these checkpoints.
+LEAST_CORRELATIONS = {"bf16": 0.999, "int8": 0.995}
 
 Rows = list[list[int]]
 
@@ -141,7 +142,7 @@ def check_and_time(name: str, arguments: argparse.Namespace, checkpoint: Path) -
     shape, rows = SHAPES[name], mixed_rows(arguments.rows, arguments.median_length)
     shape.write_checkpoint(checkpoint, arguments.pytorch_device)
     print(f"{name}, {shape.depth} layers, {len(rows)} rows, {sum(map(len, rows))} tokens", flush=True)
-    ours = {dtype: run_ours(arguments.kit, checkpoint, shape.depth, dtype, rows) for dtype in ("int8", "bf16")}
+    ours = {dtype: run_ours(arguments.kit, checkpoint, shape.depth, dtype, rows) for dtype in LEAST_CORRELATIONS}
 
     trunk = Trunk(checkpoint, shape.depth, torch.bfloat16).to(arguments.pytorch_device)
     models = {mode: torch.compile(trunk, dynamic=True) if mode == "compiled" else trunk for mode in arguments.pytorch}
@@ -168,7 +169,7 @@ def check_and_time(name: str, arguments: argparse.Namespace, checkpoint: Path) -
             f"scores correlate {correlations[dtype]:.5f} with f32 on the CPU",
             flush=True,
         )
-    return all(correlation >= LEAST_CORRELATION for correlation in correlations.values())
+    return all(correlations[dtype] >= least for dtype, least in LEAST_CORRELATIONS.items())
 
 
 def main() -> int:
@@ -191,7 +192,7 @@ def main() -> int:
     for name in arguments.shapes:
         with tempfile.TemporaryDirectory() as folder:
             passed.append(check_and_time(name, arguments, Path(folder)))
-    print("All checks passed." if all(passed) else f"FAILED: a test, or a correlation under {LEAST_CORRELATION}.")
+    print("All checks passed." if all(passed) else f"FAILED: a test, or a correlation under {LEAST_CORRELATIONS}.")
     return 0 if all(passed) else 1
 
 

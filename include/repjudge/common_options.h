@@ -45,7 +45,7 @@ struct OutputOptions {
 
 // How the backbone runs.
 struct ComputeOptions {
-  std::string dtype = "int8";
+  std::string dtype = "auto";
   std::string device = "cpu";
   std::optional<int64_t> threads;
 

@@ -31,7 +31,7 @@ class _ScoreOptions(TypedDict, total=False):
     id: _Word | None
     turns: Literal["last", "all"] | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool
@@ -67,7 +67,7 @@ class _TrainOptions(TypedDict, total=False):
     context: _Word | None
     id: _Word | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool
@@ -136,7 +136,7 @@ class _FeaturesOptions(TypedDict, total=False):
     context: _Word | None
     id: _Word | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool
@@ -260,7 +260,7 @@ class _CompareOptions(TypedDict, total=False):
     context: _Word | None
     id: _Word | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool
@@ -372,7 +372,7 @@ class _DistillOptions(TypedDict, total=False):
     context: _Word | None
     id: _Word | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool
@@ -421,7 +421,7 @@ class _ServeOptions(TypedDict, total=False):
     id: _Word | None
     turns: Literal["last", "all"] | None
     keep_thinking: bool | None
-    dtype: Literal["int8", "bf16", "f32"] | None
+    dtype: Literal["auto", "int8", "bf16", "f32"] | None
     device: Literal["cpu", "cuda"] | None
     threads: int | None
     quiet: bool

@@ -41,7 +41,7 @@ class Probe:
         cls,
         probe: Path = _core.default_probe,
         *,
-        dtype: Literal["int8", "bf16", "f32"] = "int8",
+        dtype: Literal["auto", "int8", "bf16", "f32"] = "auto",
         device: Literal["cpu", "cuda"] = "cpu",
         threads: int | None = None,
         backbone: Path | None = None,

@@ -21,7 +21,7 @@ def parse_arguments(words: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--address", help="the cluster (default: a running one, or else a new local one)")
     parser.add_argument("--workers", type=int, help="how many workers (default: as many as fit)")
     parser.add_argument("--threads", type=int, default=1, help="CPUs for each worker (default: 1)")
-    parser.add_argument("--dtype", choices=["int8", "bf16", "f32"], default="int8")
+    parser.add_argument("--dtype", choices=["auto", "int8", "bf16", "f32"], default="auto")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda gives each worker a GPU")
     parser.add_argument("--turns", choices=["last", "all"], default="last")
     parser.add_argument("--backbone", help="the backbone's folder on the nodes, if it has moved")

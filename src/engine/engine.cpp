@@ -38,7 +38,7 @@ Precision precision_named(const std::string& dtype) {
   if (dtype == "int8") return Precision::int8;
   if (dtype == "bf16") return Precision::bf16;
   if (dtype == "f32") return Precision::f32;
-  fail(ErrorKind::usage, "--dtype is \"{}\". Give int8, bf16 or f32.", dtype);
+  fail(ErrorKind::usage, "--dtype is \"{}\". Give auto, int8, bf16 or f32.", dtype);
 }
 
 bool all_finite(std::span<const float> numbers) {
@@ -161,12 +161,13 @@ size_t Engine::lead_room(size_t preamble_tokens, size_t body_tokens) const {
 
 void Engine::check(const ComputeOptions& options) {
   on_gpu(options);
-  precision_named(options.dtype);
+  if (options.dtype != "auto") precision_named(options.dtype);
 }
 
 std::string Engine::dtype_used(const ComputeOptions& options) {
   check(options);
-  return on_gpu(options) && !open_device()->has_int8() ? "bf16" : options.dtype;
+  if (options.dtype == "auto") return on_gpu(options) ? "bf16" : "int8";
+  return on_gpu(options) && options.dtype == "int8" && !open_device()->has_int8() ? "bf16" : options.dtype;
 }
 
 std::string Engine::arithmetic(const ComputeOptions& options) {

@@ -32,7 +32,7 @@ class Engine {
 
   // Refuses wrong options, without touching a device.
   static void check(const ComputeOptions& options);
-  // The precision that the device will use: a GPU without int8 uses bf16.
+  // Resolves "auto". A GPU without int8 uses bf16 in its place.
   static std::string dtype_used(const ComputeOptions& options);
   // Names all that decides a reading's bits but the checkpoint and the tokens.
   static std::string arithmetic(const ComputeOptions& options);

@@ -103,6 +103,12 @@ TEST_P(EveryBackend, ThreadsMayReadAtOnce) {
   for (size_t row = 0; row < passages.size(); ++row) EXPECT_TRUE(same_bits(readings[row].get(), read(passages[row])));
 }
 
+TEST_P(EmulatedGpu, ItComputesInInt8OnlyIfAsked) {
+  EXPECT_EQ(Engine::dtype_used({.device = "cuda"}), "bf16");
+  EXPECT_EQ(Engine::dtype_used({.dtype = "int8", .device = "cuda"}), "int8");
+  EXPECT_EQ(Engine::dtype_used({}), "int8");
+}
+
 TEST_P(EmulatedGpu, WithoutInt8ItComputesInBf16) {
   setenv("REPJUDGE_PLUGINS", EMULATOR_FOLDER "/emulated-ampere", 1);
   expect_a_batch_to_match_the_cpu(compute("int8"), 0.03);

@@ -25,9 +25,11 @@ def test_a_gpu_gives_the_commands_scores_over_many_batches(repjudge, probe_path,
     rows = [{"question": "Sum?", "response": text} for digit in "123456" for text in [f"So {digit}.", *[""] * 500]]
     repjudge.emulate_gpu()
     monkeypatch.setenv("REPJUDGE_PLUGINS", repjudge.env["REPJUDGE_PLUGINS"])
-    expected = [row["total_score"] for row in score(repjudge, probe_path, rows, "--device", "cuda").rows]
+    on_gpu = ["--device", "cuda", "--dtype", "int8"]
+    expected = [row["total_score"] for row in score(repjudge, probe_path, rows, *on_gpu).rows]
     assert len(set(expected)) > 3
-    assert [row["total_score"] for row in rj.Probe.load(probe_path, device="cuda").score_rows(rows)] == expected
+    probe = rj.Probe.load(probe_path, device="cuda", dtype="int8")
+    assert [row["total_score"] for row in probe.score_rows(rows)] == expected
 
 
 def test_takes_any_sequence_and_a_lone_string(probe, rows, expected):

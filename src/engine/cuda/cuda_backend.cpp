@@ -48,7 +48,7 @@ class CudaBackend final : public Backend {
       return;
     }
     if (std::max(width_, inner_width_) > gpu::kWidestEncodedRow) {
-      fail(ErrorKind::model, "{} has layers of over {} inputs, too many for int8 on a GPU. Add --dtype bf16.",
+      fail(ErrorKind::model, "{} has layers of over {} inputs, too many for int8 on a GPU. Use --dtype bf16.",
            model.checkpoint->name(), gpu::kWidestEncodedRow);
     }
     projector_ = make_int8_projector(*device_, config_);

@@ -69,7 +69,7 @@ FeatureRequest request_for(const std::vector<std::string>& names) {
 // int8 is accurate only behind a prompt, whose first tokens take the huge activations and are read in f32.
 ComputeOptions compute_for(const FeaturesOptions& options) {
   ComputeOptions compute = options.compute;
-  if (!options.text.empty() && compute.dtype == "int8") compute.dtype = "bf16";
+  if (!options.text.empty() && Engine::dtype_used(compute) == "int8") compute.dtype = "bf16";
   return compute;
 }
 
