@@ -13,7 +13,7 @@ namespace {
 // Every block runs the same kernels, so a few are enough.
 constexpr int kBlocks = 3;
 
-// Rounding gives under 0.02 in bf16 and under 0.08 in int8. A wrong kernel gives about 1.
+// bf16 gives under 0.02, and int8 rounds about three times as coarsely. A wrong kernel gives about 1.
 constexpr double tolerance_of(Precision precision) { return precision == Precision::int8 ? 0.15 : 0.05; }
 
 struct Results {

@@ -7,7 +7,8 @@
 
 namespace repjudge {
 
-// Reads a short input on both back ends, and fails if `suspect` strays further from `trusted` than bf16 explains.
+// Reads a short input on both back ends, and fails if `suspect` strays further from `trusted` than `precision`
+// explains.
 void cross_check(Backend& suspect, Precision precision, Backend& trusted, const StoredModel& model, Observer& observer);
 
 }  // namespace repjudge

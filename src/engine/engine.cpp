@@ -160,7 +160,7 @@ size_t Engine::lead_room(size_t preamble_tokens, size_t body_tokens) const {
 }
 
 void Engine::check(const ComputeOptions& options) {
-  on_gpu(options);
+  if (!on_gpu(options)) chosen_instruction_set();
   if (options.dtype != "auto") precision_named(options.dtype);
 }
 

@@ -31,7 +31,8 @@ gpu::Bf16* DeviceAttention::projections(const Slice& slice) const {
 }
 
 void DeviceAttention::copy_projections(const Slice& slice, std::vector<float>& out) const {
-  const std::vector<gpu::Bf16> rows = copy_of(fetch(device_, projections(slice), slice.length * width_));
+  const Pending<gpu::Bf16> download = fetch(device_, projections(slice), slice.length * width_);
+  const std::span<const gpu::Bf16> rows = download();
   for (size_t token = 0; token < slice.length; ++token) {
     for (const int place : heads_.projections) out.push_back(from_bf16(rows[token * width_ + place]));
   }
