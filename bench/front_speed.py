@@ -17,12 +17,14 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 COMMAND = ROOT / "build" / "repjudge"
+DTYPE = "int8"  # The scores must be equal, and a GPU's bf16 depends on the batch.
 PYTHON = """
 import json, sys
 sys.path.insert(0, sys.argv[1])
 import repjudge
 rows = [json.loads(line) for line in open(sys.argv[2], encoding="utf-8")]
-for row in repjudge.Probe.load(sys.argv[3], threads=int(sys.argv[4]), device=sys.argv[5]).score_rows(rows):
+probe = repjudge.Probe.load(sys.argv[3], threads=int(sys.argv[4]), device=sys.argv[5], dtype=sys.argv[6])
+for row in probe.score_rows(rows):
     print(json.dumps(row))
 """
 
@@ -33,7 +35,7 @@ def printed_rows(*words: object) -> list[dict[str, Any]]:
 
 
 def flags_of(options: argparse.Namespace) -> list[str]:
-    return ["--probe", options.probe, "--threads", str(options.threads), "--device", options.device]
+    return ["--probe", options.probe, "--threads", str(options.threads), "--device", options.device, "--dtype", DTYPE]
 
 
 def through_command(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
@@ -42,7 +44,9 @@ def through_command(path: Path, options: argparse.Namespace) -> list[dict[str, A
 
 def through_python(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:
     package = ROOT / "build" / "python"
-    return printed_rows(sys.executable, "-c", PYTHON, package, path, options.probe, options.threads, options.device)
+    return printed_rows(
+        sys.executable, "-c", PYTHON, package, path, options.probe, options.threads, options.device, DTYPE
+    )
 
 
 def through_server(path: Path, options: argparse.Namespace) -> list[dict[str, Any]]:

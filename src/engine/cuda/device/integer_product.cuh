@@ -1,6 +1,6 @@
 #pragma once
 
-// int8 products on Hopper. cuBLASLt can only write their sums as int32, and that traffic would cost what int8 saves.
+// int8 products on Hopper. With cuBLASLt, gating and the residual sum would be passes of their own over memory.
 //
 // Blocks stay for the whole product, and take tiles of 128 tokens by 256 outputs in turn. In each, one thread feeds a
 // ring of stages through the copy engine, and two warpgroups multiply 64 tokens each. The two blocks of a cluster have
